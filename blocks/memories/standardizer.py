@@ -76,13 +76,20 @@ class Standardizer(Block):
             _spread.largest = np.sqrt(_spread.peak)
         elif _spread.heard > 0 and input == _spread.last:
             return
-        deviation = add_sample(_spread, input, power, memory)
-        mean = _spread.first + _spread.rise
-        has_grown = _spread.variance + abs2(mean - offset[0]) > GROWN * power
-        if has_grown and abs2(deviation) > LEAP * _spread.variance:
-            _spread.count = SETTLING / 4
-        if has_grown or _spread.count <= SETTLING:
-            offset[0], scale[0] = mean, np.sqrt(_spread.variance)
+        hold_level(_spread, input, memory, offset, scale)
+
+
+def hold_level(spread: Spread, sample: Scalar, memory: Scalar, offset: Vector, scale: Vector) -> Scalar:
+    """Add a sample, and move the offset and the scale if they no longer suit. It gives the sample's deviation."""
+    power = scale[0] * scale[0]
+    deviation = add_sample(spread, sample, power, memory)
+    mean = spread.first + spread.rise
+    has_grown = spread.variance + abs2(mean - offset[0]) > GROWN * power
+    if has_grown and abs2(deviation) > LEAP * spread.variance:
+        spread.count = SETTLING / 4
+    if has_grown or spread.count <= SETTLING:
+        offset[0], scale[0] = mean, np.sqrt(spread.variance)
+    return deviation
 
 
 def add_sample(spread: Spread, sample: Scalar, held_power: Scalar, memory: Scalar) -> Scalar:
