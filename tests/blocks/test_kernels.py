@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from adaflow import Breadboard, Simulation
-from adaflow.blocks import KLMS, KRLS, DataSource, KernelFilter, QuantizedKLMS, SlidingWindowKRLS
+from adaflow.blocks import KLMS, KRLS, DataSource, KernelFilter, QuantizedKLMS, SlidingWindowKRLS, TapDelay
 
 KINDS = [KLMS, QuantizedKLMS, KRLS, SlidingWindowKRLS]
 
@@ -25,6 +25,11 @@ def problem(samples=60, seed=0, is_complex=False):
 
 def run(kernel, x, d, **options):
     return KernelFilter(1, kernel).run(x, d, **{"engine": "python"} | options)
+
+
+def run_bare(kernel, x, d, taps=1, **options):
+    board = Breadboard(x=DataSource(x), d=DataSource(d), delay=TapDelay(taps), kernel=kernel)
+    return board.connect("x", "delay", "kernel").connect("d", "kernel.desired").run(record=["kernel.error"], **options)
 
 
 def centers_of(out):
@@ -212,8 +217,9 @@ def test_the_default_width_learns_a_curved_plant(kind, history):
         x = u * np.where(early, {"quiet lead-in": 1e-4, "silence": 0, "drop": 100}.get(history, 1), 1)
         d = np.tanh(x - 0.5 * np.roll(x, 1)) + 0.3 * np.cos(x) + 0.02 * rng.standard_normal(len(x))
         x += {"offset": 500, "click": 1e4 * (np.arange(len(x)) == 700)}.get(history, 0)
-        error = KernelFilter(2, kind()).run(10 ** rng.uniform(-5, 5) * x, d).error
-        assert np.mean(error[-1000:] ** 2) < 0.05 * d[-1000:].var(), seed
+        x *= 10 ** rng.uniform(-5, 5)
+        for error in KernelFilter(2, kind()).run(x, d).error, run_bare(kind(), x, d, taps=2)["kernel.error"]:
+            assert np.mean(error[-1000:] ** 2) < 0.05 * d[-1000:].var(), seed
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -232,9 +238,17 @@ def test_a_fitted_default_width_is_kept(kind, tmp_path):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_without_a_spread_the_default_width_is_one(kind):
+def test_a_bare_kernel_measures_its_width(kind):
+    x, d = problem(150)
+    unit = run_bare(kind(), x, d, engine="python")
+    assert unit.final["kernel.fitted_width"] == pytest.approx(np.sqrt(x.var(axis=0).sum()), rel=0.4)
+    for level in 2.0**-30, 2.0**20:
+        scaled = run_bare(kind(), level * x, d, engine="python")
+        np.testing.assert_allclose(scaled["kernel.error"], unit["kernel.error"], atol=1e-9)
+
+
+def test_given_centers_keep_a_width_of_one():
     x, d = problem(20)
-    board = Breadboard(x=DataSource(x), d=DataSource(d), kernel=kind(capacity=8))
-    board.connect("x", "kernel").connect("d", "kernel.desired")
-    output = board.run(record=["kernel"], engine="python")["kernel"]
-    np.testing.assert_array_equal(output, run(kind(1, capacity=8), x, d).output)
+    given = {"capacity": 2, "centers": 50 * np.eye(2), "weights": [1, 2], "count": 2}
+    default, one = (run_bare(KLMS(width, **given), 50 * x, d, engine="python") for width in (None, 1))
+    np.testing.assert_array_equal(default["kernel.error"], one["kernel.error"])

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from adaflow.kit import In, Scalar, SelfAdaptingFilter, State, Vector, dot, emit, norm2, parameter, size
+from adaflow.kit import In, Scalar, SelfAdaptingFilter, State, Vector, dot, emit, norm2, parameter, size, update
 
 from ...adaptors.levels import quiet
 from ...operators.expansions.gaussian import gaussians, squared_distances
+from .radius import Radius, follow_radius
 
 
 def learned(*shape: str, **how: Any) -> Any:
@@ -78,22 +79,33 @@ class KernelAlgorithm(SelfAdaptingFilter):
 class IsotropicKernelAlgorithm(KernelAlgorithm):
     """One with the same width along every input. The output uses `fitted_width` until an update refits the weights.
 
-    The default width is the inputs' RMS distance from their mean, from each channel's standard deviation on `spread`.
-    Without that wire it stays as it was fitted, or is 1.
+    The default width is the inputs' RMS distance from their mean. It measures that itself, unless each channel's
+    standard deviation is wired to `spread`. Without that wire, a given dictionary keeps its fitted width, or else 1.
     """
 
     width: Any = parameter(default=None, above=0, log=True)
     fitted_width: Any = learned(at_least=0)
     spread = In("inputs", real=True, optional=True)
+    _radius = Radius()
+    _held_radius = State(real=True)
+    _held_offset = State()
 
     @emit(real=True)
-    def _wanted_width(input: Vector, width: Scalar, spread: Vector, fitted_width: Vector) -> Scalar:
+    def _wanted_width(
+        input: Vector,
+        width: Scalar,
+        spread: Vector,
+        fitted_width: Vector,
+        count: Vector,
+        _radius: Radius,
+        _held_radius: Vector,
+    ) -> Scalar:
         if width is not None:
             return width
         held = fitted_width[0] if fitted_width[0] > 0 else 1.0
-        if spread is None:
+        if spread is None and is_given(count, _radius):
             return held
-        squared = norm2(spread) * (len(input) / len(spread))
+        squared = _held_radius[0] ** 2 if spread is None else norm2(spread) * (len(input) / len(spread))
         if squared == 0:  # the input has not varied yet
             squared = norm2(input)
         return squared**0.5 if squared > quiet(squared) else held
@@ -101,3 +113,21 @@ class IsotropicKernelAlgorithm(KernelAlgorithm):
     @emit(real=True)
     def _width(_wanted_width: Scalar, fitted_width: Vector) -> Scalar:
         return fitted_width[0] if fitted_width[0] > 0 else _wanted_width
+
+    @update(learns=True)
+    def _measure(
+        input: Vector,
+        width: Scalar,
+        spread: Vector,
+        count: Vector,
+        _radius: Radius,
+        _held_offset: Vector,
+        _held_radius: Vector,
+    ) -> None:
+        if width is None and spread is None and not is_given(count, _radius):
+            follow_radius(_radius, input, _held_offset, _held_radius)
+
+
+def is_given(count: Vector, radius: Radius) -> Any:
+    """Whether the dictionary was there before the first input."""
+    return count[0] > 0 and radius.heard == 0

@@ -16,7 +16,7 @@ class KLMS(IsotropicKernelAlgorithm):
     It costs one distance and one exponential for each center.
     Liu, Pokharel and Principe, "The kernel least-mean-square algorithm", 2008.
 
-    width: > 0, in the input's units. By default `KernelFilter` takes it from the input's spread.
+    width: > 0, in the input's units. By default it is the inputs' RMS distance from their mean.
         The dictionary then starts again when that has clearly changed.
     step_size: from 0 to below 2.
     capacity: the most centers.

@@ -16,8 +16,8 @@ class KRLS(IsotropicKernelAlgorithm):
     costs about 3 m^2 products for m centers, and never forgets; to track, use `SlidingWindowKRLS`.
     Engel, Mannor and Meir, "The kernel recursive least-squares algorithm", 2004.
 
-    width: > 0, in the input's units. By default `KernelFilter` takes it from the input's spread. After a change, the
-        next update starts afresh from the old output at each center, as one sample each, for about m^3 products.
+    width: > 0, in the input's units. By default it is the inputs' RMS distance from their mean. After a change,
+        the next update starts afresh from the old output at each center, as one sample each, for about m^3 products.
     threshold: above 0 and below 1. An input with more novelty becomes a center, while there is room.
     capacity: the most centers. It takes two matrices of that side.
 

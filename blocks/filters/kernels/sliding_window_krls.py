@@ -13,7 +13,7 @@ class SlidingWindowKRLS(IsotropicKernelAlgorithm):
     Van Vaerenbergh, Via and Santamaria, "A sliding-window kernel RLS algorithm and its application to
     nonlinear channel identification", 2006.
 
-    width: > 0, in the input's units. By default `KernelFilter` takes it from the input's spread.
+    width: > 0, in the input's units. By default it is the inputs' RMS distance from their mean.
     regularization: > 0; about the noise's share of the desired signal's power.
         After a change of either, the next update fits the whole window again, for about capacity^3 / 6 products.
     capacity: the samples in the window. The centers are their inputs, oldest first.
