@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from adaflow.breadboard import Breadboard
 from adaflow.describe.address import Port
+from adaflow.describe.balance import balance
 from adaflow.describe.block import Block
 from adaflow.describe.data import Array, as_numbers, as_samples, check_finite, frozen
 from adaflow.describe.fields import Parameter, option, parameter, size, span, switch
@@ -125,6 +126,7 @@ __all__ = [
     "as_numbers",
     "as_rate",
     "as_samples",
+    "balance",
     "check_finite",
     "combine_rows",
     "conj",

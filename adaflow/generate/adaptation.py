@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 from adaflow.describe.address import Port
 from adaflow.describe.ports import Rule
 from adaflow.errors import BlockError
+from adaflow.generate.balancing import Balancing, boost_along, boost_along_regressor, divide_by, multiply_by
 from adaflow.generate.calls import block_call
 from adaflow.generate.fingerprint import is_ours
 from adaflow.generate.loop import Loop
 from adaflow.generate.slots import Extra, Role
 from adaflow.generate.support import gain_of
-from adaflow.generate.tree import Body, Expression, If, Index, Node, Operation, Store, Value, View, call, store, when
+from adaflow.generate.tree import Body, If, Index, Node, Operation, Store, Value, View, call, store, when
 from adaflow.plan.signals import Number, stored_type
 from adaflow.primitives import add_scaled, add_scaled_conj, copy, fill, norm2, rarely, scale
 
@@ -43,6 +44,7 @@ class Adaptation:
         if self.bias:
             one = loop.allot(Extra(path, "one"), stored_type(1, (), "real"), initial=1)
             self.targets.append(Target(self.bias, one, self.length, 1))
+        self.balancing = Balancing.of(loop, path, self.rows)
 
     def _extra(self, name: str, *core: int, number: Number | None = None, **how: Any) -> Value:
         signal = stored_type(self.rows, core, number or self.weights.type.number)
@@ -57,24 +59,29 @@ class Adaptation:
         return self.loop.each(self.rows, lambda row: when(self.loop.enabled(self.path, row), self._call(port, row)))
 
     def _call(self, port: Port, row: Index) -> Iterator[Node]:
-        loop, rule = self.loop, self.loop.declaration(port)
+        loop, rule, balancing = self.loop, self.loop.declaration(port), self.balancing
+        if balancing:
+            yield balancing.choose(row, self.regressor, self.weights, self.bias)
         given: dict[str, Node] = {}
-        vectors: dict[str, tuple[Value, Expression]] = {
-            "regressor": (self.regressor, 1),
-            "weights": (self.weights, self.bias.element(row) if self.bias else 0),
-        }
-        for name, (vector, last) in vectors.items():
-            if name in rule.arguments and self.bias:
-                longer = loop.allot(
-                    Extra(self.path, f"longer {name}"), stored_type(1, (self.length + 1,), vector.type.number)
-                )
-                yield call(copy, longer.flat(0, 0, self.length), vector.flat(row))
-                yield store(longer.element(0, self.length), last)
-                vector = longer
-            given[name] = replace(vector.flat(row), writable=False)
+        for name, vector, rescale in ("regressor", self.regressor, multiply_by), ("weights", self.weights, divide_by):
+            view = vector.flat(row)
+            if name in rule.arguments and (self.bias or balancing):
+                view, copying = self._whole(name, vector, row)
+                yield from copying
+                if balancing:
+                    yield balancing.if_scaled(row, call(rescale, view, balancing.scales.flat(row)))
+            given[name] = replace(view, writable=False)
         if "energy" in rule.arguments:
-            given["energy"] = loop.cell(Extra(self.path, "energy"))
-            yield store(given["energy"], call(norm2, self.regressor.flat(row)) + int(bool(self.bias)))
+            energy = given["energy"] = loop.cell(Extra(self.path, "energy"))
+            yield store(energy, call(norm2, self.regressor.flat(row)) + int(bool(self.bias)))
+            if balancing:
+                view, copying = self._whole("regressor", self.regressor, row)
+                scaling = (
+                    ()
+                    if "regressor" in rule.arguments
+                    else (*copying, call(multiply_by, view, balancing.scales.flat(row)))
+                )
+                yield balancing.if_scaled(row, *scaling, store(energy, call(norm2, view)))
         gain, returned = self._extra("gain").element(row), self._returned(rule)
         result = loop.variable("result") if returned else gain
         keep = [self._extra("keep", number="real").element(row)] if rule.leaks else []
@@ -82,6 +89,15 @@ class Adaptation:
         if returned:
             is_whole = self._extra("is whole", number="integer")
             yield store(gain, call(gain_of, result, returned.flat(row), is_whole.flat(row)))
+
+    def _whole(self, name: str, vector: Value, row: Index) -> tuple[View, Body]:
+        """A copy of the regressor or the weights that ends in the bias's part, and the statements that make it."""
+        signal = stored_type(1, (self.length + bool(self.bias),), vector.type.number)
+        whole = self.loop.allot(Extra(self.path, f"whole {name}"), signal)
+        body: Body = (call(copy, whole.flat(0, 0, self.length), vector.flat(row)),)
+        if self.bias:
+            body += (store(whole.element(0, self.length), self.bias.element(row) if name == "weights" else 1),)
+        return whole.whole, body
 
     def apply(self, port: Port) -> Body:
         return self.loop.each(self.rows, lambda row: self._apply(self.loop.declaration(port), row))
@@ -103,18 +119,25 @@ class Adaptation:
             keep = self._extra("keep", number="real").element(row)
             leak = call(scale, into, keep) if into == weights else call(add_scaled, into, keep - 1, weights)
             yield If(call(rarely, Operation("!=", keep, 1)), (leak,), is_shortcut=True)
-        usual = call(add_scaled_conj, into, gain, target.regressor.flat(row))
+        direction = target.regressor.flat(row)
+        usual = call(add_scaled_conj, into, gain, direction)
         if rule.along:
             along = self.loop.plan.nodes[self.path].types.get(rule.along)
             if along is None or along.core != (self.length + bool(self.bias),):
                 message = f'{self.path}: its rule moves along "{rule.along}", which must be State("n").'
                 raise BlockError(message, self.path)
-            yield call(add_scaled, into, gain, target.share(self.loop.value(Port(self.path, rule.along)), row))
+            direction = target.share(self.loop.value(Port(self.path, rule.along)), row)
+            yield call(add_scaled, into, gain, direction)
         elif returned := self._returned(rule):
             is_whole = Operation("!=", self._extra("is whole", number="integer").element(row), 0)
             yield If(is_whole, (call(add_scaled, into, 1, target.share(returned, row)),), (usual,))
         else:
             yield usual
+        if self.balancing:
+            boost = boost_along if rule.along else boost_along_regressor
+            yield self.balancing.if_scaled(
+                row, call(boost, into, gain, direction, target.share(self.balancing.scales, row))
+            )
 
     def gradient(self, port: Port) -> Body:
         """The mean of -feedback * conj(regressor) over this sample and the earlier ones of its span."""

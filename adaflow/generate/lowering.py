@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from adaflow.describe.address import Port, ports_of
+from adaflow.describe.balance import Balance
 from adaflow.describe.fields import Parameter
 from adaflow.describe.ports import AdaptorOutput, Draw, Emit, History, Rule, State, Update
 from adaflow.describe.roles import Source
@@ -133,9 +134,10 @@ def _second_phase(loop: Loop) -> Iterator[Action]:
     def firing(port: Port, body: Body) -> Action:
         return Action(port, when(loop.fires(loop.plan.nodes[port.block].period), body))
 
-    # A block's updates run in the order in which it declares them.
+    # A block's updates run in the order in which it declares them. A balance runs with its rule.
     updates = sorted(
-        loop.live(Update), key=lambda port: (port.block, list(loop.blocks[port.block].declarations).index(port.name))
+        set(loop.live(Update)) - set(loop.live(Balance)),
+        key=lambda port: (port.block, list(loop.blocks[port.block].declarations).index(port.name)),
     )
     rules = {port: Adaptation(loop, port.block) for port in loop.live(Rule)}
     increments = {

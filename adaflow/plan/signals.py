@@ -148,6 +148,8 @@ class Inference:
         target = type_at(self.nodes, weights) or stored_type(1, (), "real")
         length = prod(target.core)
         self.node.axes.update(n=length + (bias is not None), channels=target.rows, biased=int(bias is not None))
+        inputs = signal.rows if signal and signal.size == length else 1
+        self.node.axes["inputs"] = inputs + (bias is not None)
         if signal and signal.size not in (length, target.size):
             self._note(
                 f"{self.path}.regressor gets {signal.size} values from {source}, and {weights} needs "

@@ -1,7 +1,6 @@
 from typing import Any
 
 from adaflow.kit import (
-    Adaptor,
     In,
     Scalar,
     State,
@@ -19,6 +18,7 @@ from adaflow.kit import (
 )
 
 from ..memories.power import next_power, reciprocal
+from .balanced import BalancedAdaptor, balanced
 
 UNTRIED_SHARE = 0.1  # until the starting variance has shrunk to this, it follows the signals' levels
 USEFUL_SHARE, HARMFUL_SHARE = 0.4, 0.7  # the mean of |e|^2 / (|e|^2 + |d|^2), which is 0.5 with no filter
@@ -55,7 +55,7 @@ class Trial(StateGroup):
     trend_power = State(real=True)
 
 
-class KalmanStepAdaptor(Adaptor):
+class KalmanStepAdaptor(BalancedAdaptor):
     """NLMS whose step is a Kalman gain: w += v e conj(u) / (v |u|^2 + the error's short-term power).
 
     v is one variance for all the weights. It shrinks as they are learned, so the step falls by itself, and it falls
@@ -78,6 +78,7 @@ class KalmanStepAdaptor(Adaptor):
     desired = In(beside="feedback")
     window = In("n", optional=True)
     leverage = In(real=True, broadcast=True, optional=True)
+    _balance = balanced(unless="window")
     _state = Uncertainty()
     _trial = Trial()
 

@@ -2,14 +2,17 @@
 
 from adaflow.kit import Scalar, divide, emit, epsilon, rarely, select
 
+from .balanced import BalancedAdaptor, balanced
 from .levels import LEVEL_SHARE, Levels, input_level, measure, quiet, scaled_feedback
 from .safeguard import SafeguardedAdaptor, observe_criterion, weights_kept
 
 SETTLING_SAMPLES = 8
 
 
-class NormalizedAdaptor(SafeguardedAdaptor):
+class NormalizedAdaptor(SafeguardedAdaptor, BalancedAdaptor):
     """A rule that learns from `_feedback`, and calls `regularize` once a sample. It declares `regularization`."""
+
+    _balance = balanced(unless="regularization")
 
     @emit
     def _feedback(

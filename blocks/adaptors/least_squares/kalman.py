@@ -20,6 +20,7 @@ from adaflow.kit import (
     vdot,
 )
 
+from ..balanced import BalancedAdaptor, balanced
 from ..levels import LEVEL_SHARE, Levels, quiet, scaled_feedback
 from ..normalized import regularize
 from .base import WeightedAdaptor, weigh
@@ -27,7 +28,7 @@ from .base import WeightedAdaptor, weigh
 NOISE_SHARE = 0.01  # of the input's power, as the default noise
 
 
-class KalmanAdaptor(WeightedAdaptor):
+class KalmanAdaptor(WeightedAdaptor, BalancedAdaptor):
     """A Kalman filter for weights that take a random walk. It costs 2 n^2 products.
 
     With h = conj(u): k = P h / (noise + h^H P h), w += k e, and P += drift * I - k h^H P.
@@ -47,6 +48,7 @@ class KalmanAdaptor(WeightedAdaptor):
     noise: Any = parameter(default=None, above=0, log=True)
     uncertainty: Any = parameter(default=1.0, above=0, log=True)
     _estimate = Safeguard(limit="_reach", unless="noise")
+    _balance = balanced(unless="noise")
     _covariance = State(("n", "n"))
     _weight = State(real=True, initial=1)
 

@@ -2,6 +2,7 @@ from typing import Any
 
 from adaflow.kit import Scalar, Vector, parameter, rule, size
 
+from ..balanced import Balanced
 from ..levels import Levels
 from ..normalized import regularize
 from .subspace import Subspace, SubspaceAdaptor, find_errors, project, remember
@@ -37,12 +38,13 @@ class AffineProjectionAdaptor(SubspaceAdaptor):
         step_size: Scalar,
         regularization: Scalar,
         _levels: Levels,
+        _balanced: Balanced,
         _past: Subspace,
         _direction: Vector,
     ) -> tuple[Scalar, Scalar]:
         step = _step_for(step_size, len(_past.rows))
         floor, keep = regularize(regularization, _levels, energy, len(regressor), step)
-        remember(_past, _feedback, regressor, weights, _levels)
+        remember(_past, _feedback, regressor, weights, _levels, _balanced.has_changed)
         find_errors(_past, weights)
         project(_direction, _past, floor)
         return keep * step, keep

@@ -13,11 +13,13 @@ from adaflow.kit import (
     fill,
     norm2,
     parameter,
+    rarely,
     rule,
     select,
     size,
 )
 
+from ..balanced import Balanced, watch
 from ..levels import REACH, Levels, normalized
 from ..normalized import NormalizedAdaptor, regularize
 
@@ -53,6 +55,7 @@ class OnlineCenteredNLMSAdaptor(NormalizedAdaptor):
     step_size: Any = parameter(default=0.5, at_least=0, below=2, log=True)
     regularization: Any = parameter(default=None, at_least=0, log=True)
     window: int = size(default=100)
+    _balance = None  # offsets would pass for levels, so the rule balances its centered channels itself
     _window = Window()
     _direction = State("n", scratch=True)
 
@@ -63,7 +66,10 @@ class OnlineCenteredNLMSAdaptor(NormalizedAdaptor):
         weights: Vector,
         step_size: Scalar,
         regularization: Scalar,
+        inputs: int,
         biased: int,
+        _balanced: Balanced,
+        _scales: Vector,
         _levels: Levels,
         _window: Window,
         _direction: Vector,
@@ -78,6 +84,10 @@ class OnlineCenteredNLMSAdaptor(NormalizedAdaptor):
             centered[last] *= 0
         desired, estimate = _window.newest[0, 0] - portion * _window.target_sums[0, 0], dot(weights, centered)
         known = min(_window.seen, 1)  # nothing is known of the offsets at the first sample, so it must not teach
+        if regularization is None and inputs - biased > 1:
+            taps = len(weights) - biased
+            watch(_balanced, _scales, desired - estimate, centered[:taps], weights[:taps], None, inputs - biased)
+        _rescale(centered, _scales, _balanced)
         energy = known * norm2(centered)
         _levels.now.error, _levels.now.estimate = known * (desired - estimate), known * estimate
         # Without a bias the output has an offset of its own. It may be withheld for that, but no weight is wild.
@@ -88,6 +98,7 @@ class OnlineCenteredNLMSAdaptor(NormalizedAdaptor):
         fill(_direction, 0.0)
         gain = known * (1 - wild) * normalized(step_size, floor + energy)
         add_scaled_conj(_direction, gain * (desired - estimate), centered)
+        _rescale(_direction, _scales, _balanced)
 
         _slide(_window.regressors, _window.regressor_sums, regressor, _window.seen % window)
         _slide(_window.targets, _window.target_sums, _window.newest[0], _window.seen % window)
@@ -96,6 +107,12 @@ class OnlineCenteredNLMSAdaptor(NormalizedAdaptor):
             outputs = keep * dot(weights, _window.regressor_sums[0]) + dot(_direction, _window.regressor_sums[0])
             _direction[last] = (_window.target_sums[0, 0] - outputs) * (1 / min(_window.seen, window))
         return 1.0, keep
+
+
+def _rescale(values: Vector, scales: Vector, state: Balanced) -> None:
+    if rarely(state.is_boosted != 0):
+        for i in range(len(values)):
+            values[i] *= scales[i]
 
 
 def _slide(ring: Vector, sums: Vector, newest: Vector, slot: int) -> None:

@@ -5,6 +5,7 @@ import numpy as np
 from adaflow.kit import Scalar, State, Vector, abs2, anywhere, fill, parameter, rule, select, size
 
 from ...criteria.epsilon_insensitive import beyond
+from ..balanced import Balanced
 from ..levels import Levels, normalized
 from ..normalized import NormalizedAdaptor, regularize
 from .subspace import Subspace, SubspaceAdaptor, find_errors, project, remember
@@ -95,12 +96,13 @@ class SetMembershipAffineProjectionAdaptor(SetMembershipAdaptor, SubspaceAdaptor
         _levels: Levels,
         _power: Vector,
         updated: Vector,
+        _balanced: Balanced,
         _past: Subspace,
         _direction: Vector,
     ) -> tuple[Scalar, Scalar]:
         floor, keep = regularize(regularization, _levels, energy, len(regressor), 1.0)
         excess = excess_of(_feedback, bound, _power, updated, _levels)
-        remember(_past, _feedback, regressor, weights, _levels)
+        remember(_past, _feedback, regressor, weights, _levels, _balanced.has_changed)
         if anywhere(excess != 0):
             if residuals is None:
                 fill(_past.errors, 0.0)

@@ -12,6 +12,8 @@ from adaflow.kit import (
     dot,
     epsilon,
     fill,
+    rarely,
+    scale,
     select,
     vdot,
 )
@@ -38,8 +40,14 @@ class SubspaceAdaptor(NormalizedAdaptor):
     _direction = State("n", scratch=True)
 
 
-def remember(past: Subspace, feedback: Scalar, regressor: Vector, weights: Vector, levels: Levels) -> None:
+def remember(
+    past: Subspace, feedback: Scalar, regressor: Vector, weights: Vector, levels: Levels, rescaled: Scalar
+) -> None:
     """Store a sample in place of the oldest, or zeros if it must not teach. Under L2 its target is `desired`."""
+    if rarely(rescaled != 0):  # the stored rows no longer go with the weights
+        scale(past.rows, 1 - rescaled)
+        scale(past.targets, 1 - rescaled)
+        scale(past.gram, 1 - rescaled)
     slot = past.newest = past.newest + 1 if past.newest + 1 < len(past.rows) else 0
     row = past.rows[slot]
     fill(row, 0.0)

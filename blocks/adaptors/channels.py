@@ -1,0 +1,51 @@
+"""Larger steps for an input channel that is too quiet to be learned beside the others.
+
+A normalized rule shares its step among the channels by their energies. Giving each an equal share would fit the noise
+with a channel that is merely idle. So a quiet channel is boosted only once the error proves to follow its output.
+"""
+
+from adaflow.kit import State, StateGroup, abs2, divide, peak, select
+
+from .levels import CORRELATION_BLOCKS, normalized
+
+STARVED_RATIO = 10.0  # of the loudest level to a channel's boosted level
+LEVEL_KEPT = 0.99  # in each block, so that a level outlasts a pause in speech
+
+
+class Channels(StateGroup):
+    """What a rule knows of each of its `inputs`. The first four are sums over the present block."""
+
+    energy = State("inputs", real=True)  # without the boost
+    estimate = State("inputs", real=True)  # of the channel's part of the output
+    cross = State("inputs", real=True)  # of the error and that part
+    error = State(real=True)
+    last_energy = State("inputs", real=True)
+    earlier_energy = State("inputs", real=True)
+    level = State("inputs", real=True)  # the recent peak, among energies that outlasted a click
+    correlation = State("inputs", real=True)
+    correlation_power = State("inputs", real=True)  # its mean square
+    starved = State("inputs", real=True)  # 1 if it gets little of the step; only then are its sums needed
+    earned = State("inputs", real=True, initial=1)
+    boost = State("inputs", real=True, initial=1)  # the factor on the channel's step, and on its energy
+
+
+def rebalance(channels: Channels) -> None:
+    """Update the boosts from the block's sums, and begin the next block."""
+    for c in range(len(channels.level)):
+        lasting = min(channels.energy[c], min(channels.last_energy[c], channels.earlier_energy[c]))
+        channels.level[c] = max(lasting, LEVEL_KEPT * channels.level[c])
+        channels.earlier_energy[c], channels.last_energy[c] = channels.last_energy[c], channels.energy[c]
+    loudest = peak(channels.level)
+    for c in range(len(channels.level)):
+        correlation = divide(channels.cross[c], channels.error**0.5 * channels.estimate[c] ** 0.5)
+        channels.correlation[c] += (correlation - channels.correlation[c]) / CORRELATION_BLOCKS
+        channels.correlation_power[c] += (abs2(correlation) - channels.correlation_power[c]) / CORRELATION_BLOCKS
+        is_proven = 2 * abs2(channels.correlation[c]) > channels.correlation_power[c]  # over five standard errors
+        fair = max(normalized(loudest, channels.level[c]), 1.0)
+        channels.earned[c] = select(is_proven & (channels.starved[c] != 0), fair, min(channels.earned[c], fair))
+        channels.starved[c] = select(fair > STARVED_RATIO * channels.earned[c], 1.0, 0.0)
+        # A channel that leaps must not take the whole step while its level is still in doubt.
+        most = max(normalized(loudest, max(channels.energy[c], channels.level[c])), 1.0)
+        channels.boost[c] = min(channels.earned[c], most)
+        channels.energy[c] = channels.estimate[c] = channels.cross[c] = 0
+    channels.error = 0
