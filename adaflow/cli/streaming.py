@@ -1,5 +1,6 @@
-"""Files through a system's stream, a chunk at a time, and out again in line with what went in."""
+"""Files through a system, a chunk at a time if it allows that, and out again in line with what went in."""
 
+import warnings
 from collections.abc import Iterator
 from itertools import zip_longest
 from time import perf_counter
@@ -10,7 +11,7 @@ import numpy as np
 from adaflow.cli.report import Outline
 from adaflow.cli.systems import is_receiver
 from adaflow.describe.data import Array
-from adaflow.errors import DataError, WiringError
+from adaflow.errors import AdaflowWarning, DataError, WiringError
 from adaflow.files.signals import Signal
 
 CHUNK = 2**16
@@ -26,6 +27,8 @@ class FileStream:
 
     last: the result of the latest chunk.
     outlines: of the input, the error, and the signal that the error is judged against, `baseline`.
+
+    A system that `looks_ahead` learns more from whole signals than a stream can, so it gets them as one chunk.
     """
 
     def __init__(self, system: Any, signals: dict[str, Signal], options: dict[str, Any]) -> None:
@@ -41,7 +44,9 @@ class FileStream:
         self.baseline = "output" if self._is_receiver else list(signals)[-1]
         self.outlines = {name: Outline(self.length) for name in ("input", self.baseline, "error")}
         self.seconds = 0.0
-        self._stream, self._lag = system.stream(progress=False, **options), system.latency
+        self._system, self._options = system, options
+        self._is_whole = getattr(system, "looks_ahead", False)
+        self._lag = 0 if self._is_whole else system.latency
         self.last: Any = None
         self._waiting: list[Array] = []  # what went in, and has not come out yet
         self._excerpt: tuple[Array, ...] = ()
@@ -50,24 +55,30 @@ class FileStream:
 
     def __iter__(self) -> Iterator[dict[str, Array]]:
         """Each chunk of "error", "output" and "cleaned", which is whichever of the two the job is done for."""
-        sizes = (CHUNK * self._step, CHUNK)
+        stream = None if self._is_whole else self._system.stream(progress=False, **self._options)
+        size = CHUNK if stream else self.length
+        sizes = (size * self._step, size)
         chunks = (signal.chunks(size) for signal, size in zip(self._signals.values(), sizes, strict=False))
         for parts in zip_longest(*chunks):
             self.outlines["input"].add(parts[0].reshape(len(parts[0]) // self._step, -1))
             if self.baseline == "desired":
                 self.outlines["desired"].add(parts[1])
-            if self.last is None:
-                self._stream(*(part[:0] for part in parts))  # compiles, which is no part of the filter's speed
+            if stream and self.last is None:
+                stream(*(part[:0] for part in parts))  # compiles, which is no part of the filter's speed
             began = perf_counter()
-            self.last = self._stream(*parts)
+            self.last = (stream or self._run)(*parts)
             self.seconds += perf_counter() - began
             if hasattr(type(self.last), "drift"):  # of the class, so that the property is not computed
                 self._follow_echo(self.last)
             waiting = zip(self._waiting, parts, strict=False) if not self._is_receiver else ()
             self._waiting = [np.concatenate(pair) for pair in waiting] or list(parts)
             yield self._aligned(self.last)
-        if len((tail := self._stream.flush()).error):
+        if stream and len((tail := stream.flush()).error):
             yield self._aligned(tail)
+
+    def _run(self, *signals: Array) -> Any:
+        with warnings.catch_warnings(action="ignore", category=AdaflowWarning):  # the command prints them itself
+            return self._system.run(*signals, progress=False, **self._options)
 
     @property
     def weights(self) -> Array | None:
@@ -80,7 +91,9 @@ class FileStream:
 
     @property
     def problems(self) -> list[Any]:
-        """Judged on the loudest chunk of the second half."""
+        """A stream is judged on the loudest chunk of the second half."""
+        if self._is_whole:
+            return list(self.last.problems)
         error, x, d = (*self._excerpt, None)[:3]
         return list(self.last.problems_given(x, d, error))
 

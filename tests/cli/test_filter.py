@@ -217,3 +217,12 @@ def test_a_reduction_that_has_no_number_is_put_in_words(adaflow, desired, said):
     np.save("d.npy", desired)
     printed = adaflow("filter --input x.npy --desired d.npy --taps 1 --adaptor lms --step-size 1")
     assert said in printed and "inf" not in printed
+
+
+def test_a_system_that_looks_ahead_gets_whole_signals(adaflow, monkeypatch):
+    monkeypatch.setattr(Equalizer, "looks_ahead", True, raising=False)
+    sent = np.sign(X)
+    np.save("known.npy", sent[100:200])
+    np.save("received.npy", received := np.convolve(sent, [1, 0.3])[:301])
+    adaflow("filter --input received.npy --desired known.npy --system equalizer --taps 6 -o out.npy --plot out.png")
+    assert np.array_equal(np.load("out.npy"), Equalizer(6).run(received, sent[100:200]).output)
