@@ -50,6 +50,14 @@ def has_step_size(learner: Block) -> bool:
     return learner.step_name in learner.fields
 
 
+def sees_offsets(plan: Plan, blocks: Blocks, learner: str) -> bool:
+    """Whether the learner's synapse has no bias, and filters a source as it is."""
+    criteria = (path for path, learners in plan.adapting.items() if learner in learners)
+    sources = (_input_and_lags(plan, blocks, path, learner)[0] for path in criteria)
+    is_direct = any(x and x.block in blocks and not blocks[x.block].input_ports for x in sources)
+    return is_direct and not plan.nodes[learner].axes["biased"]
+
+
 def may_learn(result: "Result", blocks: Blocks, learner: str) -> bool:
     """Whether the learner was free to move its weights before the samples that are judged."""
     is_held = any(
@@ -106,6 +114,7 @@ def _signals(
         whole,
         lambda: may_learn(result, blocks, learner),
         has_step_size(blocks[learner]),
+        lambda: sees_offsets(result.plan, blocks, learner),
     )
 
 

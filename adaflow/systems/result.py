@@ -16,7 +16,7 @@ from adaflow.diagnosis.signals import Signals, judged_samples, problems_in
 from adaflow.errors import DataError
 from adaflow.plan.planner import span_in_samples
 from adaflow.plan.wiring import Blocks
-from adaflow.run.problems import has_step_size, may_learn, problems_of_blocks
+from adaflow.run.problems import has_step_size, may_learn, problems_of_blocks, sees_offsets
 from adaflow.run.result import Result
 from adaflow.run.simulation import Simulation
 from adaflow.systems.alignment import without_lag
@@ -107,6 +107,7 @@ class SystemResult(Result):
                 lambda: (x, desired, d is None),
                 free,
                 has_step,
+                partial(sees_offsets, self.plan, blocks, learner),
                 system.cure_for_lag,
             )
             found = [problem._replace(address=learner) for problem in problems_in(signals)]

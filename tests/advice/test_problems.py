@@ -33,10 +33,11 @@ CASES = {
         lambda: filtered(b.LMSAdaptor(0.02)),
         lambda: filtered(b.LMSAdaptor(2e-5), epochs=8),
     ),
-    "Subtract each signal's mean, or use NoiseCanceller": (
+    "Subtract each signal's mean, or use NoiseCanceller or SystemIdentifier": (
         lambda: filtered(x=X + 300, d=D + 300, taps=8),
         lambda: filtered(x=X - X.mean(), d=D - D.mean()),
         lambda: b.NoiseCanceller(3).run(X + 300, D + 300),
+        lambda: b.SystemIdentifier(3).run(X + 300, D + 300),
     ),
     "Give it more than 12 taps, or delay the input": (
         lambda: filtered(d=LATE),

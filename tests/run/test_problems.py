@@ -1,6 +1,7 @@
 """A run that cannot do its job says so, its advice works, and a good run says nothing."""
 
 import pickle
+import re
 import warnings
 
 import numpy as np
@@ -84,10 +85,31 @@ class TestUncompiled:
         assert only_problem(lambda: board.run(record=[])).kind == "criterion bypassed"
         assert not board.disconnect("lms").connect("criterion.feedback", "lms").run().problems
 
-    def test_an_offset_that_defeats_the_textbook_filter(self):
-        x, d = 100 * X + 2**15, 100 * D + 2**15
-        assert "Subtract each signal's mean" in only_problem(lambda: AdaptiveFilter(8).run(x, d)).message
+    @pytest.mark.parametrize(("of_x", "of_d"), [(300, 300), (100, 0), (0, 2), (0, 30)])
+    def test_an_offset_that_defeats_the_textbook_filter(self, of_x, of_d):
+        x, d = X + of_x, D + of_d
+        assert Simulation(learner(x, d, NLMSAdaptor(), 8)).run().problems[-1].kind == "offset"
+        with pytest.warns(AdaflowWarning, match="Subtract each signal's mean"):
+            AdaptiveFilter(8).run(x, d)
         assert not AdaptiveFilter(8).run(x - x.mean(), d - d.mean()).problems
+
+    def test_an_offset_that_does_no_harm(self):
+        loud = np.random.default_rng(2).standard_normal(3000)
+        assert not AdaptiveFilter(8, RLSAdaptor(0.999)).run(X, D + 2 * loud + 3).problems
+
+    @pytest.mark.parametrize("kind", ["white", "coloured", "complex"])
+    def test_a_path_that_is_longer_than_the_taps(self, kind):
+        x = signal_of(kind)
+        d = lfilter(np.random.default_rng(1).standard_normal(30), 1, x)
+        problem = only_problem(lambda: AdaptiveFilter(4, NLMSAdaptor(0.05)).run(x, d))
+        taps = int(re.search(r"With (\d+) taps", problem.message)[1])
+        assert problem.kind == "beyond the taps" and 28 <= taps <= 32
+        assert not AdaptiveFilter(taps).run(x, d).problems
+
+    def test_a_click_in_d_hides_nothing(self):
+        d = np.where(np.arange(3000) == 2000, 1e4, D)
+        assert not AdaptiveFilter(4).run(X, d).problems
+        assert only_problem(lambda: AdaptiveFilter(4, LMSAdaptor(1e-8)).run(X, d)).kind == "nothing learned"
 
     def test_a_click_that_defeats_least_squares(self):
         x, system = np.where(np.arange(3000) == 500, 1e4, X), AdaptiveFilter(4, RLSAdaptor(1, 1e-3))
