@@ -70,6 +70,7 @@ from adaflow.run.prediction import sources_of, without_probes
 from adaflow.run.result import Result
 from adaflow.run.simulation import Simulation
 from adaflow.systems.result import SystemResult
+from adaflow.systems.stream import Stream
 from adaflow.systems.system import System
 
 __all__ = [
@@ -111,6 +112,7 @@ __all__ = [
     "State",
     "StateGroup",
     "Steps",
+    "Stream",
     "System",
     "SystemResult",
     "Text",

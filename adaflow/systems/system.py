@@ -37,6 +37,7 @@ class System(Generic[Outcome], Composite):
     result_type: ClassVar[type[SystemResult]] = SystemResult
     weights_address: ClassVar[str] = "synapse.weights"
     cancels: ClassVar[bool] = True  # `error` is what is left of d, or of x where there is no d
+    looks_ahead: ClassVar[bool] = False  # `run` learns more than a stream can, so the command gives it whole files
 
     def check(self) -> None:
         for name, field in self.declared(Parameter).items():
