@@ -10,6 +10,7 @@ from adaflow.errors import WiringError
 from adaflow.run.binding import Binding
 from adaflow.run.chunks import Advance
 from adaflow.run.randomness import generator
+from adaflow.run.result import Result
 
 
 def shuffled(advance: Advance, binding: Binding, clock: Array, seed: int, trial: int) -> Advance:
@@ -27,6 +28,21 @@ def shuffled(advance: Advance, binding: Binding, clock: Array, seed: int, trial:
         return advance(len(rows), 0, epoch, picked, recordings)
 
     return advance_shuffled
+
+
+def restore_order(result: Result) -> None:
+    """Put each whole epoch of a shuffled run's signals back in the order of the data. Weights stay in that of time."""
+    plan, epoch = result.plan, result.epoch
+    signals = [
+        result.recorded(index)
+        for index, kept in enumerate(plan.recordings)
+        if kept.every == 1 and kept.origin.whole not in plan.wiring.learned
+    ]
+    for number in range(result.samples // epoch if signals else 0):
+        order = _order(result.seed, result.setup.options.trial, number, epoch)
+        for signal in signals:
+            rows = signal[number * epoch : (number + 1) * epoch]
+            rows[order] = rows.copy()
 
 
 @lru_cache(maxsize=1)

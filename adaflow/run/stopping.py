@@ -84,6 +84,7 @@ def criterion_named(name: str | None, blocks: Blocks, argument: str) -> str:
     names = [path for path, block in blocks.items() if isinstance(block, Scored)]
     if name is None:  # a criterion outranks a filter that scores itself
         names = [path for path in names if isinstance(blocks[path], Criterion)] or names
+        names = [path for path in names if "." not in path] or names  # and the board's own outranks a nested one
     if not names:
         raise WiringError("this board has no criterion, and so no cost. Add one, such as L2Criterion().")
     if name is None and len(names) == 1:

@@ -14,6 +14,7 @@ from adaflow.describe.roles import Inlet, Outlet
 from adaflow.diagnosis.problem import Problem
 from adaflow.errors import DataError, DivergenceError, ParameterError, suggest
 from adaflow.run.result import Result
+from adaflow.run.shuffling import restore_order
 from adaflow.run.simulation import OPTIONS, RUN_OPTIONS, Simulation
 from adaflow.run.sources import UncopiedInputs, transposed
 from adaflow.systems.alignment import without_lag
@@ -56,11 +57,14 @@ class System(Generic[Outcome], Composite):
         self._check_shapes(inputs)
         order = {name: options.pop(name) for name in ("shuffle", "stop") if name in options}
         simulation = self._simulation(inputs=inputs, **options)
+        shuffles = self.shuffles_rows and "shuffle" not in order and epochs not in (None, 1)
         try:
-            result = simulation.run(epochs=epochs, samples=samples, **order)
+            result = simulation.run(epochs=epochs, samples=samples, **{"shuffle": shuffles} | order)
         except DivergenceError as error:
             error.result = self.as_result(without_lag(error.result, simulation, self.latency))
             raise
+        if shuffles:
+            restore_order(result)
         outcome = self.as_result(without_lag(result, simulation, self.latency))
         outcome.columns = list(x.columns) if hasattr(x, "columns") else None
         return outcome.warn()
@@ -106,6 +110,11 @@ class System(Generic[Outcome], Composite):
     def lags(self) -> range | None:
         """The delays of x that the system can weight, against which `problems` checks the data; None for no check."""
         return range(self.values["taps"]) if self._takes_desired and self.values.get("taps") else None
+
+    @property
+    def shuffles_rows(self) -> bool:
+        """Whether `run` shuffles by default when it is given several epochs. Its results keep the order of the data."""
+        return False
 
     def cure_for_lag(self, lag: int) -> str | None:
         """Override to say, as the end of a sentence, which setting reaches a delay outside `lags`."""
