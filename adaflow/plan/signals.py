@@ -112,6 +112,8 @@ class Inference:
         self.node.reads_complex = any(is_complex for _, is_complex in self.given.values())
         self._settle_channels()
         self.sizes = Sizes(self.block, self.node.axes)
+        for port in self.block.declared(In).values():
+            self._core(port.shape)  # in a loop, a wire may have no type yet, and its axes count as 1 until it has
         for name in self.block.declarations:
             self._type(name, ())
         self._settle_period()

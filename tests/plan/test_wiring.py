@@ -15,10 +15,13 @@ from adaflow.blocks import (
     Input,
     LMSAdaptor,
     Output,
+    Select,
+    Stack,
     Sum,
     TapDelay,
     UnitDelay,
 )
+from adaflow.kit import In, State
 from tests.boards import learner, plant_signals
 
 pytestmark = pytest.mark.usefixtures("uncompiled")
@@ -174,3 +177,13 @@ def test_names_never_change_a_result(parts, random):
 def test_several_channels_give_their_taps_channel_by_channel():
     board = Breadboard(x=DataSource([[1, 10], [2, 20]]), line=TapDelay(2)).connect("x", "line")
     assert_allclose(board.run(record="line")["line"][-1], np.array([2, 1, 20, 10]))
+
+
+def test_a_size_may_follow_an_axis_that_comes_around_a_loop():
+    class Sized(Stack):
+        spare = State(lambda sizes: sizes.later)
+        c = In("later")
+
+    board = Breadboard(x=DataSource([1, 2, 3]), both=Sized(), first=Select([0]), past=UnitDelay())
+    board.connect("x", "both.a").connect("x", "both.b").connect("both", "first", "past", "both.c")
+    assert_array_equal(board.run(record="past", engine="python")["past"].ravel(), [0, 1, 2])
