@@ -46,7 +46,7 @@ def take_output_from(board: Breadboard, source: str) -> Breadboard:
 
 
 class ClickProofResult(SystemResult):
-    """A click cannot be predicted, and it echoes through the taps of even the right model, so it is no problem."""
+    """Clicks cannot be predicted, so an error that they dominate does not show that nothing was learned."""
 
     def _problems_of_job(
         self, blocks: Any, x: Array, d: Array | None, error: Array, times: slice | Array
@@ -58,7 +58,7 @@ class ClickProofResult(SystemResult):
             is_wild &= np.mean(is_wild, axis=0) < MOST_WILD_SHARE
             calm = super()._problems_of_job(blocks, x, d, np.where(is_wild, np.nan, error), times)
             kinds = {problem.kind for problem in calm}
-            found = [problem for problem in found if problem.kind in kinds]
+            found = [problem for problem in found if problem.kind in kinds or problem.kind != "nothing learned"]
         yield from found
 
 
@@ -70,18 +70,24 @@ class Prediction(ClickProofResult):
         """forecast[n] estimates x[n + horizon], so the last `horizon` values lie beyond the data."""
         return self["forecast"]
 
+    @property
+    def bias(self) -> Any:
+        """The constant that is added to the weighted samples, or 0 if none is learned."""
+        return self.final.get("synapse.bias", 0.0)
+
 
 class Predictor(System[Prediction]):
-    """Linear prediction: output(n) = w^T [x(n - horizon), ..., x(n - horizon - taps + 1)] estimates x(n).
+    """Linear prediction: output(n) = w^T [x(n - horizon), ..., x(n - horizon - taps + 1)] + bias estimates x(n).
 
     `error` is x - output, and `forecast` applies the same weights to the newest samples.
     Makhoul, "Linear prediction: a tutorial review", 1975.
 
     taps: the past values of each channel.
     adaptor, criterion: by default `RLSAdaptor(0.999)`, whose cost a sample grows as the square of the weights. It
-        leaves out the samples that a click spoils. Name either to learn from every one.
+        leaves out the samples that a click spoils, and predicts past it. Name either to use every sample as it is.
     horizon: how many samples ahead it predicts.
-    bias: whether it learns a constant too, so that no weights are spent on a mean that is not zero.
+    bias: whether it learns a constant too, so that no weights are spent on a mean that is not zero. By default it
+        does, unless an adaptor is named.
     channels: those of x; by default, as many as it has. Each is predicted from the past of all.
     prewindowed: True learns from sample 0, as if x had been zero before. By default it waits until the delay line
         is full, since least squares would long remember that false jump.
@@ -95,7 +101,7 @@ class Predictor(System[Prediction]):
     adaptor: Adaptor | None = option(default=None, kind=Adaptor)
     criterion: Criterion | None = supervised(default=None)
     horizon: int = size(default=1, kw_only=True)
-    bias: bool = option(default=False, choices=(False, True), kw_only=True)
+    bias: bool | None = option(default=None, choices=(False, True), kw_only=True)
     channels: int | None = size(default=None, kw_only=True)
     prewindowed: bool = option(default=False, choices=(False, True), kw_only=True)
 
@@ -103,25 +109,31 @@ class Predictor(System[Prediction]):
     def lags(self) -> range:
         return range(self.horizon, self.horizon + self.taps)
 
+    @property
+    def _is_biased(self) -> bool:
+        return self.adaptor is None if self.bias is None else self.bias
+
     def build(self) -> Breadboard:
         criterion = self.criterion or L2Criterion()
-        board = filter_board(self.taps, self.adaptor or RLSAdaptor(0.999), criterion, self.channels, self.bias)
-        board.add("newest", board["delay"]).connect("input", "newest")
-        self._add_copy(board, "newest", "ahead").add("forecast", Output()).connect("ahead", "forecast")
+        board = filter_board(self.taps, self.adaptor or RLSAdaptor(0.999), criterion, self.channels, self._is_biased)
         learning_after(board, 0 if self.prewindowed else self.lags[-1])
         if self.adaptor is None and self.criterion is None:
             board.add("clicks", ClickFinder(self.taps, self.horizon))
             board.connect("input", "clicks").connect("synapse", "clicks.estimate")
             self._add_copy(board, "clicks", "expected").connect("expected", "clicks.expected")
             pause_learning(board, "clicks.spoiled")
-            take_output_from(board, "clicks.guarded")
+            take_output_from(board.connect("clicks.believed", "clicks.repaired"), "clicks.guarded")
+            self._add_copy(board, "clicks.newest", "ahead")
+        else:
+            self._add_copy(board.add("newest", board["delay"]).connect("input", "newest"), "newest", "ahead")
+        board.add("forecast", Output()).connect("ahead", "forecast")
         return from_own_past(board, self.horizon)
 
     def _add_copy(self, board: Breadboard, line: str, synapse: str) -> Breadboard:
         """Apply the same weights to another delay line."""
         board.add(synapse, board["synapse"])
         board.connect(line, synapse).connect("synapse.weights", f"{synapse}.weights")
-        return board.connect("synapse.bias", f"{synapse}.bias") if self.bias else board
+        return board.connect("synapse.bias", f"{synapse}.bias") if self._is_biased else board
 
 
 class Enhanced(ClickProofResult):

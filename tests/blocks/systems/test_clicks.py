@@ -30,6 +30,7 @@ def crackle(random):
 
 
 CLICKS = {
+    "slight": lambda random: 5 * every(50, random),
     "small": lambda random: 12 * every(100, random),
     "rare": lambda random: 200 * every(4000, random),
     "huge": lambda random: 1e5 * every(200, random),
@@ -46,6 +47,31 @@ def test_the_predictor_finds_the_true_weights_among_repeated_clicks(kind, seeds)
         out = Predictor(2).run(10 ** random.uniform(-4, 4) * (series + CLICKS[kind](random)))
         np.testing.assert_allclose(out.weights, weights, atol=0.06, err_msg=f"seed {seed}")
         assert not out.problems, seed
+
+
+@slow
+@pytest.mark.parametrize("kind", ["small", "rare", "huge", "crackle", "bursts"])
+def test_a_click_does_not_echo_in_the_error_or_the_forecast(kind):
+    for seed in range(20, 25):
+        series, weights = resonance(random := np.random.default_rng(seed))
+        clicks, known = CLICKS[kind](random), series.copy()
+        for n in np.flatnonzero(clicks):  # an oracle, which knows the weights and where the clicks are
+            known[n] = weights @ known[[n - 1, n - 2]]
+        least = (series - lfilter([0, *weights], 1, known))[2000:].std()
+        out = Predictor(4).run(series + clicks)
+        assert (out.error - clicks)[2000:].std() < 1.05 * least, seed
+        assert (out.forecast[:-1] - series[1:])[2000:].std() < 1.05 * least, seed
+
+
+@each_effort
+@pytest.mark.parametrize("mean", [20, -1e5])
+def test_a_mean_changes_neither_the_weights_nor_the_error(mean, seeds):
+    for seed in range(seeds):
+        series, weights = resonance(np.random.default_rng(seed))
+        out = Predictor(2).run(series[:1000] + mean * series.std())
+        np.testing.assert_allclose(out.weights, weights, atol=0.06)
+        assert out.bias / (1 - out.weights.sum()) == pytest.approx(mean * series.std(), abs=series.std())
+        assert out.error[200:].std() < 1.1
 
 
 @slow
