@@ -125,7 +125,7 @@ def test_predict_filters_new_input_with_the_final_weights(system):
 
 
 def test_predict_on_one_signal_and_on_a_model_that_feeds_back_d():
-    assert Predictor(2).run(np.arange(100)).predict([5, 7, 9])[-1] == pytest.approx(9, abs=0.05)
+    assert Predictor(2, bias=False).run(np.arange(100)).predict([5, 7, 9])[-1] == pytest.approx(9, abs=0.05)
     model, new = EquationErrorIIR(0, 1).run(X, lfilter([1], [1, -0.5], X)), lfilter([1], [1, -0.5], NEW)
     np.testing.assert_allclose(model.predict(NEW, new), new, atol=0.01)
 
