@@ -2,7 +2,21 @@
 
 from typing import Any
 
-from adaflow.kit import Adaptor, Scalar, State, StateGroup, Vector, abs2, balance, conj, dot, peak, rarely, select
+from adaflow.kit import (
+    Adaptor,
+    Scalar,
+    State,
+    StateGroup,
+    Vector,
+    abs2,
+    balance,
+    conj,
+    dot,
+    norm2,
+    peak,
+    rarely,
+    select,
+)
 
 from .channels import Channels, rebalance
 from .levels import SHORTEST_BLOCK
@@ -63,6 +77,10 @@ def watch(
     state.count += 1
     state.has_changed = 0
     if rarely(state.count >= max(len(scales), SHORTEST_BLOCK)):
+        for c in range(count):
+            channels.gain[c] = norm2(weights[c * taps : (c + 1) * taps])
+        if bias is not None:
+            channels.gain[count] = abs2(bias)
         rebalance(channels)
         for i in range(len(scales)):
             scale = channels.boost[i // taps] ** 0.5

@@ -1,7 +1,8 @@
 """Larger steps for an input channel that is too quiet to be learned beside the others.
 
 A normalized rule shares its step among the channels by their energies. Giving each an equal share would fit the noise
-with a channel that is merely idle. So a quiet channel is boosted only once the error proves to follow its output.
+with a channel that is merely idle. So a quiet channel is boosted only once the error proves to follow its output, and
+only as far as it matters to the desired signal.
 """
 
 from adaflow.kit import State, StateGroup, abs2, divide, peak, select
@@ -19,6 +20,7 @@ class Channels(StateGroup):
     estimate = State("inputs", real=True)  # of the channel's part of the output
     cross = State("inputs", real=True)  # of the error and that part
     error = State(real=True)
+    gain = State("inputs", real=True)  # the squared norm of the channel's weights, at the block's end
     last_energy = State("inputs", real=True)
     earlier_energy = State("inputs", real=True)
     level = State("inputs", real=True)  # the recent peak, among energies that outlasted a click
@@ -35,14 +37,19 @@ def rebalance(channels: Channels) -> None:
         lasting = min(channels.energy[c], min(channels.last_energy[c], channels.earlier_energy[c]))
         channels.level[c] = max(lasting, LEVEL_KEPT * channels.level[c])
         channels.earlier_energy[c], channels.last_energy[c] = channels.last_energy[c], channels.energy[c]
-    loudest = peak(channels.level)
+    loudest, strongest = peak(channels.level), 0 * channels.error
+    for c in range(len(channels.level)):
+        strongest = max(strongest, channels.gain[c] * channels.level[c])
     for c in range(len(channels.level)):
         correlation = divide(channels.cross[c], channels.error**0.5 * channels.estimate[c] ** 0.5)
         channels.correlation[c] += (correlation - channels.correlation[c]) / CORRELATION_BLOCKS
         channels.correlation_power[c] += (abs2(correlation) - channels.correlation_power[c]) / CORRELATION_BLOCKS
         is_proven = 2 * abs2(channels.correlation[c]) > channels.correlation_power[c]  # over five standard errors
         fair = max(normalized(loudest, channels.level[c]), 1.0)
-        channels.earned[c] = select(is_proven & (channels.starved[c] != 0), fair, min(channels.earned[c], fair))
+        unlearned = abs2(channels.correlation[c]) * channels.error
+        share = divide(channels.gain[c] * channels.level[c] + unlearned, strongest + unlearned)
+        earned = select(is_proven & (channels.starved[c] != 0), fair * STARVED_RATIO * share, 1.0)
+        channels.earned[c] = min(max(channels.earned[c], earned), fair)
         channels.starved[c] = select(fair > STARVED_RATIO * channels.earned[c], 1.0, 0.0)
         # A channel that leaps must not take the whole step while its level is still in doubt.
         most = max(normalized(loudest, max(channels.energy[c], channels.level[c])), 1.0)

@@ -10,6 +10,7 @@ from adaflow.blocks.adaptors.balanced import BalancedAdaptor
 from adaflow.catalog import block_types
 from adaflow.export import to_c
 from tests.export.compiler import Library, needs_gcc
+from tests.recordings import Scene, speech_under_speech
 
 RULES = {name: kind for name, kind in block_types().items() if issubclass(kind, BalancedAdaptor)}
 each_rule = pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
@@ -65,6 +66,23 @@ def test_an_idle_channel_is_not_fitted_to_the_noise(rule):
         assert abs(error[10_000:10_500]).max() < 1.5 * abs(d).max()
         if rule is not b.NormalizedSignDataAdaptor:  # by its definition, hiss moves a weight as a signal does
             assert error[25_000:25_200].std() < 4 * NOISE
+
+
+@pytest.mark.slow
+def test_talkers_who_take_turns_lose_nothing(data):
+    """A talker's faint lead-in does reach d, but too weakly to be worth a boost."""
+
+    class Unbalanced(b.NLMSAdaptor):
+        _balance = None
+
+    for seed in range(20):
+        scene = Scene(np.random.default_rng(seed), 32, 60_000, data)
+        x = np.column_stack([speech_under_speech(scene)[role] for role in (0, 2)])
+        x = x * ((scene.time // 12_000 % 2)[:, None] == [0, 1]) + 1e-3 * scene.random.standard_normal(x.shape)
+        noise = scene.noise(NOISE)
+        d = scene.plant(x[:, 0]) + scene.plant(x[:, 1]) + noise
+        errors = [b.AdaptiveFilter(32, rule()).run(x, d).error - noise for rule in (b.NLMSAdaptor, Unbalanced)]
+        assert errors[0].std() < 1.2 * errors[1].std(), seed
 
 
 @pytest.mark.slow
