@@ -10,6 +10,7 @@ from adaflow.kit import (
     StateGroup,
     Vector,
     abs2,
+    anywhere,
     conj,
     emit,
     from_parts,
@@ -24,6 +25,8 @@ from ..sources.constellations import Alphabet, symbols_of, symmetry_of
 SHORTEST_MEMORY = 16.0  # symbols
 SEARCH_MEMORY = 48.0  # for symbols of one magnitude
 SEARCH_LEAK = 1 / 512  # keeps the frequency from wandering off while the eye is closed
+WILD_MISS = 0.5  # beyond it an early phase counts less, since an equalizer that has just begun gives wild outputs
+FIRST_MISS, MISS_SYMBOLS, START_SYMBOLS = 100.0, 4, 128
 TREND_SYMBOLS = 32
 TREND_RATIO = 10 / (2 * TREND_SYMBOLS - 1)  # of the trend's square to the error's power: 3.2 standard errors
 
@@ -32,6 +35,8 @@ class Loop(StateGroup):
     count = State(real=True)  # the symbols that it now averages over
     trend = State(real=True)  # the recent mean of the phase error
     power = State(real=True)
+    age = State(real=True)
+    miss = State(real=True, initial=FIRST_MISS)  # the recent mean of |input - target|^2, over the symbols' power
     steady = State(real=True)  # the mean frequency, at which it coasts
 
 
@@ -117,6 +122,10 @@ class CarrierLoop(Alphabet):
             longest = select(locked == 0, _search_memory, memory)
             keep = select(locked == 0, 1 - SEARCH_LEAK * abs2(SEARCH_MEMORY / _search_memory), 1.0)
             _loop.count = max(_loop.count, _search_memory)
+        elif anywhere(_loop.age < START_SYMBOLS):
+            _loop.age += 1
+            _loop.miss += (min(abs2(input - target) / _symbol_power, FIRST_MISS) - _loop.miss) / MISS_SYMBOLS
+            error = error / select(_loop.age <= START_SYMBOLS, max(_loop.miss / WILD_MISS, 1.0), 1.0)
         error = min(max(error, -2.0), 2.0)
         count = next_count(_loop, error, longest)
         _nudge[0] = error * (4 * count - 2) / (count * (count + 1))

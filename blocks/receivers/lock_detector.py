@@ -10,6 +10,8 @@ from adaflow.kit import (
     StateGroup,
     Vector,
     WiringError,
+    abs2,
+    anywhere,
     conj,
     cos,
     emit,
@@ -24,6 +26,7 @@ from ..sources.constellations import Alphabet, spacing_of, symbols_of
 
 MEMORY = 256.0  # symbols
 LOCKS_AT, UNLOCKS_AT = 0.3, 0.15
+TRAINING_MEMORY, LEAST_MATCH = 24.0, 0.35
 
 
 class Clustering(StateGroup):
@@ -38,6 +41,7 @@ class LockDetector(Alphabet):
 
     It judges about 256 symbols. Misses that are spread evenly between the symbols give a score of 0, as a spinning or
     a smeared constellation does, and exact symbols give 1. A run that ends out of lock has the problem "lost lock".
+    With `target` and `decide` wired as on an `Equalizer`, so has one whose training never came near the known symbols.
 
     modulation, order, constellation: the symbols, as for `Slicer`.
     absolute: whether a lock that was lost and found again is a problem too, since the symbols may have turned.
@@ -51,6 +55,10 @@ class LockDetector(Alphabet):
     enabled: Any = switch(default=True, kw_only=True)
     input = In()
     decision = In()
+    target = In(optional=True)
+    decide = In(real=True, broadcast=True, optional=True)
+    trained = State(real=True)  # the known symbols that it has judged
+    match = State(real=True)  # over them, the recent mean of the cosine of the angle from input to target
     judged = State(real=True)  # symbols, up to twice the memory
     losses = State(real=True)
     locked = State(real=True)
@@ -64,10 +72,17 @@ class LockDetector(Alphabet):
         cure = "Check the symbols and the signal's quality; a long channel needs more taps and more symbols."
         try:
             is_lost, losses = (final("locked") == 0) & (final("judged") >= 2 * MEMORY), final("losses")
+            is_untrained = (final("trained") >= TRAINING_MEMORY) & (final("match") < LEAST_MATCH)
         except WiringError:  # nothing read its output, so it never ran
             return
         if np.any(is_lost):
             yield "lost lock", f"found the receiver out of lock at the end, so its decisions are mostly wrong. {cure}"
+        elif np.any(is_untrained):
+            yield (
+                "lost lock",
+                "found that the training never matched the known symbols, so the decisions may be turned or shifted. "
+                "Check that x holds them, and give more of them.",
+            )
         elif self.absolute and np.any(losses):
             yield (
                 "lost lock",
@@ -96,3 +111,12 @@ class LockDetector(Alphabet):
         now = select(min(_scores.along, _scores.across) > select(locked[0] > 0, UNLOCKS_AT, LOCKS_AT), 1.0, 0.0)
         losses[0] += select(now < locked[0], 1.0, 0.0)
         locked[0] = now
+
+    @update(learns=True)
+    def _judge_training(input: Scalar, target: Scalar, decide: Scalar, trained: Vector, match: Vector) -> None:
+        if target is not None and decide is not None:
+            counts = select((decide == 0) & (abs2(target) > 0), 1.0, 0.0)
+            if anywhere(counts > 0):
+                trained[0] += counts
+                cosine = sign(input * conj(target)).real
+                match[0] += (cosine - match[0]) * counts / min(max(trained[0], 1.0), TRAINING_MEMORY)

@@ -1,6 +1,6 @@
 """Receivers that undo a channel. Their boards run at the symbol rate."""
 
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -33,26 +33,28 @@ from ..operators.product import Product
 from ..operators.select import Select
 from ..operators.slicer import Slicer
 from ..operators.stack import Stack
+from ..operators.sum import Sum
 from ..operators.switch import Switch
 from ..receivers.carrier_loop import CarrierLoop
 from ..receivers.decorrelator import Decorrelator
+from ..receivers.gain_loop import GainLoop
 from ..receivers.lock_detector import LockDetector
+from ..receivers.running_mean import RunningMean
 from ..receivers.squelch import Squelch
+from ..sources.constant import Constant
 from ..sources.constellations import MOST_POINTS, as_points, nearest_indices, spacing_of, symbols_of
 from ..sources.ports import Input, Output
 from ..synapses.linear import LinearSynapse
 from .boards import filter_board, insert, supervised
-from .preamble import find_known
+from .preamble import Search, Sought, schedule
 from .received import Received
+from .receiver_streams import SymbolStream, TrainingStream
 
-OPEN_EYE = 0.75  # of the squared error that decisions have when the output falls anywhere between the symbols
+OPEN_EYE = 0.75  # of the squared error that a closed eye gives
+MOST_BIAS = 0.25  # of the symbols' rms; four standard errors of their running mean
+BIAS_MEMORY, CLOSED_BIAS_MEMORY = 128.0, 2048.0  # symbols; wrong decisions feed a bias back to itself
 MOST_CHANNELS = 64
-
-
-class Sought(NamedTuple):
-    """Known symbols that may start anywhere in the capture."""
-
-    symbols: Any
+TRAINED_ADAPTOR = RLSAdaptor(0.999)
 
 
 class Receiver(System[Received]):
@@ -61,6 +63,7 @@ class Receiver(System[Received]):
     result_type = Received
     cancels = False
     is_blind: ClassVar[bool] = False
+    stream_type: ClassVar[type[SymbolStream]] = SymbolStream
     taps: int = size()
     modulation: str = option(default="pam", choices=("pam", "psk", "qam"), kw_only=True)
     order: int = size(default=2, at_least=2, at_most=MOST_POINTS, kw_only=True)
@@ -95,7 +98,7 @@ class Receiver(System[Received]):
 
     def stream(self, like: Any = None, **options: Any) -> Any:
         fitted = self if like is None else self._fitted_to(*(like if isinstance(like, tuple) else (like,)))
-        return System.stream(fitted, like, **options)
+        return self.stream_type(fitted, System.stream(fitted, like, **options).simulation)
 
     def as_symbols(self, values: Any, name: str) -> Array:
         """The constellation's points that `values` stand for, to a few digits."""
@@ -113,6 +116,11 @@ class Receiver(System[Received]):
     @property
     def _title(self) -> str:
         return "the constellation" if self.constellation else f"{self.order}-{self.modulation.upper()}"
+
+    @property
+    def _blur(self) -> float:
+        """The squared error that decisions have when the output falls anywhere between the symbols."""
+        return (2 if np.iscomplexobj(self.points) else 1) * self.spacing**2 / 12
 
     @property
     def _alphabet(self) -> dict[str, Any]:
@@ -135,7 +143,7 @@ class Receiver(System[Received]):
         changes = {name: count for name, count in found.items() if count > 1 and self.values[name] is None}
         return self.replace(**changes) if changes else self
 
-    def _by_symbol(self, x: Any) -> Array:
+    def by_symbol(self, x: Any) -> Array:
         """x with a row for each symbol."""
         if x is None:
             raise DataError(f"{type(self).__name__} needs the received signal. Give it as x.")
@@ -149,7 +157,7 @@ class Receiver(System[Received]):
             raise DataError(f"x has {len(samples)} samples, at {rate} a symbol. Give it whole symbols.")
         return samples.reshape(-1, rate * channels)
 
-    def _board(self, adaptor: Adaptor, criterion: Criterion, streams: int) -> tuple[Breadboard, str]:
+    def _board(self, adaptor: Adaptor, criterion: Criterion, streams: int, **squelch: Any) -> tuple[Breadboard, str]:
         """A filter, with a slicer and a loop that are not yet wired; and the block whose output the synapse weights."""
         rate, channels = self.samples_per_symbol, self.channels or 1
         board = filter_board(self.span, adaptor, L2Criterion(), streams)
@@ -161,7 +169,7 @@ class Receiver(System[Received]):
         board.replace("criterion", criterion).add("turn", CarrierLoop(**self._alphabet)).add("mixer", Product())
         board.add("lock", LockDetector(**self._alphabet, absolute=not self.is_blind)).add("locked", Output())
         board.connect("turn", "mixer.b").connect("slicer", "lock.decision", "locked")
-        insert(board, "input", "squelch", Squelch(self.span), "delay").connect("synapse", "squelch.equalized")
+        insert(board, "input", "squelch", Squelch(self.span, blur=self._blur, **squelch), "delay")
         for learner in ("turn", "lock", *["adaptor"] * bool(np.all(adaptor.number("enabled")))):
             board.connect("squelch.open", f"{learner}.enabled")
         if rate == 1:
@@ -172,6 +180,12 @@ class Receiver(System[Received]):
             for tap in range(self.taps)
         ]
         return insert(board, "delay", "in_order", Select(newest_first), "synapse"), "in_order"
+
+    def _follow_fades(self, board: Breadboard, output: str, target: str) -> Breadboard:
+        """Have a `GainLoop` drive the block `correction`."""
+        board.add("fade", GainLoop(float(np.mean(np.abs(self.points) ** 2)))).connect("squelch.clear", "fade.enabled")
+        board.connect(output, "fade", "correction.b").connect(target, "fade.target")
+        return board.connect("fade", "squelch.boost")
 
 
 class Equalizer(Receiver):
@@ -196,7 +210,9 @@ class Equalizer(Receiver):
     0.0
     """
 
-    adaptor: Adaptor = option(default=RLSAdaptor(0.999), kind=Adaptor)
+    stream_type = TrainingStream
+    looks_ahead: ClassVar[bool] = True
+    adaptor: Adaptor = option(default=TRAINED_ADAPTOR, kind=Adaptor)
     criterion: Criterion = supervised()
     feedback_taps: int = size(default=0, at_least=0, kw_only=True)
     delay: int | None = size(default=None, at_least=0, kw_only=True)
@@ -224,37 +240,46 @@ class Equalizer(Receiver):
         if d is None or not np.size(d):
             raise DataError("Equalizer needs known symbols to train on. Give them as d, or use BlindEqualizer.")
         fitted = self._fitted_to(x, d)
-        return System.run(fitted, x, Sought(d), **options)
+        result = System.run(fitted, x, Sought(d), **options)
+        result.known = fitted.known_rows(d)
+        return result
 
-    def _starts(self, received: Array, known: Array) -> list[int]:
+    def training_starts(self, search: Search) -> list[int]:
         """Symbols that come within the delay's reach count as starting with x, so the decisions lag by just that."""
-        starts = find_known(received, known) or [0]
+        starts = search.starts or [0]
         reach = (self._usual_delay + 1) // 2 if self.delay is None else self.delay
         early = starts[0] if starts[0] <= reach else max(self.decision_delay - self._usual_delay, 0)
         return [start - early for start in starts]
 
-    def _known(self, d: Any) -> Array:
+    def known_rows(self, d: Any) -> Array:
+        """d with a row for each symbol."""
         known, streams = self.as_symbols([] if d is None else d, "d"), self.streams or 1
         if known.size != len(known) * streams:
             raise DataError(f"d has shape {known.shape}, and the equalizer has {streams} stream(s). Set streams=.")
         return known.reshape(len(known), streams)
 
     def signals(self, x: Any, d: Any) -> dict[str, Array]:
-        received, known = self._by_symbol(x), self._known(d.symbols if isinstance(d, Sought) else d)
+        received, known = self.by_symbol(x), self.known_rows(d.symbols if isinstance(d, Sought) else d)
         if len(known) > len(received):
             raise DataError(f"d has {len(known)} symbols, and x has only {len(received)}. Trim d.")
-        starts = self._starts(received, known) if isinstance(d, Sought) else [0]
-        desired, decide = np.zeros((len(received), known.shape[1]), known.dtype), np.arange(len(received)) >= starts[0]
-        for start in starts:
-            desired[start : start + len(known)] = known[: len(received) - start]
-            decide[start : start + len(known)] = False
-        return {"input": received, "desired": desired, "decide": decide}
+        starts = self.training_starts(Search(known).extend(received)) if isinstance(d, Sought) else [0]
+        return {"input": received, **schedule(known, starts, len(received), waits=True)}
 
     def signals_to_recall(self, x: Any, d: Any) -> dict[str, Array]:
-        return self.signals(x, d)
+        """Known symbols that only may be in x are `Sought`."""
+        if not isinstance(d, Sought):
+            return self.signals(x, Sought(d) if d is not None and np.size(d) else None)
+        received = self.by_symbol(x)
+        if not (search := Search(d.symbols).extend(received)).starts:
+            return self.signals(x, None)
+        return {"input": received, **schedule(d.symbols, self.training_starts(search), len(received), waits=False)}
 
     def build(self) -> Breadboard:
-        board, window = self._board(self.adaptor, self.criterion, self.streams or 1)
+        is_textbook = self.adaptor != TRAINED_ADAPTOR or not self.carrier
+        board, window = self._board(
+            self.adaptor, self.criterion, self.streams or 1, lag=self.decision_delay, wary=not is_textbook
+        )
+        board.connect("synapse", "squelch.equalized").connect("criterion.error", "squelch.miss")
         board.add("decide", Input(width=1, complex=False)).add("target", Switch())
         board.disconnect("criterion.desired").connect("synapse", "slicer", "target.a", "criterion.desired")
         board.connect("desired", "target.b").connect("decide", "target.control").connect("synapse", "lock")
@@ -268,11 +293,34 @@ class Equalizer(Receiver):
         if self.decision_delay:
             insert(board, "desired", "lag", Delay(self.decision_delay), "target.b")
             insert(board, "decide", "decide_lag", Delay(self.decision_delay), "target.control")
+        board.connect("target", "lock.target").connect("decide_lag" if self.decision_delay else "decide", "lock.decide")
         if self.feedback_taps:
             insert(board, "mixer", "both", Stack(), "synapse")
             board.add("heard", Product()).add("previous", UnitDelay()).add("past", TapDelay(self.feedback_taps))
             board.connect("target", "heard.a", "previous", "past", "both.b").connect("squelch.present", "heard.b")
-        return board
+        return board if is_textbook else self._follow_levels(board, window, first)
+
+    def _follow_levels(self, board: Breadboard, window: str, first: str) -> Breadboard:
+        """Fit a bias, by centering all that the adaptor sees, and follow a fade faster than its memory could."""
+        # With no limit, one symbol over and over would be a perfect fit to its own decisions.
+        limit = abs(self.points.mean()) + MOST_BIAS * self.points.std()
+        board.add("bias_memory", Switch()).connect("squelch.clear", "bias_memory.control")
+        board.add("short", Constant(BIAS_MEMORY)).connect("short", "bias_memory.a")
+        board.add("long", Constant(CLOSED_BIAS_MEMORY)).connect("long", "bias_memory.b")
+        centered = [("target", "target_mean", "criterion.desired"), (window, "window_mean", "mixer.a")]
+        for source, name, reader in centered + [("past", "past_mean", "both.b")] * bool(self.feedback_taps):
+            insert(board, source, name, RunningMean(limit=limit if source == "target" else None), reader)
+            board.connect("squelch.open", f"{name}.enabled").connect("target_mean.strays", f"{name}.skip")
+            board.connect("bias_memory", f"{name}.memory")
+            if source != window:
+                board.connect("turn", f"{name}.turn")
+        board.disconnect("adaptor.enabled").connect(f"target_mean.ready{first}", "adaptor.enabled")
+        board.add("equalized", Sum()).connect("synapse", "equalized.a").connect("target_mean.offset", "equalized.b")
+        for reader in ("output", "slicer", "lock", "squelch.equalized"):
+            board.disconnect("synapse", reader).connect("equalized", reader)
+        board.disconnect("turn.input").connect(f"equalized.output{first}", "turn")
+        insert(board, "turn", "correction", Product(), "mixer.b")
+        return self._follow_fades(board, f"equalized.output{first}", f"target.output{first}")
 
 
 class BlindEqualizer(Receiver):
@@ -312,7 +360,7 @@ class BlindEqualizer(Receiver):
         return System.run(self._fitted_to(x), x, d, **options)
 
     def signals(self, x: Any, d: Any) -> dict[str, Array]:
-        received = self._by_symbol(x)
+        received = self.by_symbol(x)
         if len(received) and np.iscomplexobj(self.points) and not np.iscomplexobj(received):
             raise DataError(
                 f"x is real, and {self._title} is complex. "
@@ -324,8 +372,10 @@ class BlindEqualizer(Receiver):
         channels = self.channels or 1
         streams, scale = self.streams or channels, float(np.sqrt(np.mean(np.abs(self.points) ** 2)))
         unit: dict[str, Any] = self._alphabet | ({"constellation": self.points / scale} if self.constellation else {})
-        board, _ = self._board(self.adaptor, ConstantModulusCriterion(**unit), streams)
+        board, window = self._board(self.adaptor, ConstantModulusCriterion(**unit), streams, wary=True)
         insert(board, "squelch", "level", AutomaticGain(), "delay").connect("squelch.open", "level.listen")
+        if abs(self.points.mean()) < self.spacing / 20:  # or the signal has a mean of its own
+            board.disconnect("squelch", "level").connect("squelch.centered", "level")
         spikes = np.arange(channels * self.taps) == self.taps // 2 + self.taps * np.arange(streams)[:, np.newaxis]
         board.replace("synapse", LinearSynapse(weights=spikes if streams > 1 else spikes[0]))
         board.disconnect("output").disconnect("error").connect("synapse", "mixer.a").add("miss", Difference())
@@ -334,6 +384,10 @@ class BlindEqualizer(Receiver):
         for reader in ("output", "slicer", "miss.b", "lock", "turn"):
             board.connect("mixer", reader)
         board.connect("slicer", "miss.a", "error").connect("slicer", "turn.target").connect("lock", "turn.locked")
+        board.connect("synapse", "squelch.equalized").connect("miss", "squelch.miss")
+        board.disconnect(window, "synapse").add("correction", Product()).connect(window, "correction.a", "synapse")
+        first = "[0]" if streams > 1 else ""
+        self._follow_fades(board, f"mixer.output{first}", f"slicer.output{first}")
         needs_error = "error" in self.adaptor.input_ports and not self.adaptor.declarations["error"].optional
         if needs_error or self.adaptor.needs_quadratic:
             return board
@@ -345,8 +399,7 @@ class BlindEqualizer(Receiver):
 
     def _hand_over(self, board: Breadboard, blind: str, scale: float) -> Breadboard:
         """Learn from decisions while the eye is open. On several rings the blind cost keeps the weights shaking."""
-        axes = 2 if np.iscomplexobj(self.points) else 1
-        board.add("eye", EyeMonitor(OPEN_EYE * axes * self.spacing**2 / 12)).add("turn_back", BackSlope())
+        board.add("eye", EyeMonitor(OPEN_EYE * self._blur)).add("turn_back", BackSlope())
         board.connect("miss", "eye").connect("miss", "turn_back.feedback").connect("turn", "turn_back.slope")
         if self.constellation:
             insert(board, "miss", "scale_back", Gain(1 / scale), "turn_back.feedback")

@@ -1,4 +1,6 @@
-"""Find known symbols in a capture, through an unknown channel and a carrier offset."""
+"""Find known symbols in a capture, through an unknown channel, an offset and a turning carrier."""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -6,51 +8,122 @@ from adaflow.kit import Array
 
 SEGMENT = 32  # symbols, over which the carrier turns too little to matter
 MOST_SEARCHED = 16 * SEGMENT  # of the known symbols
+BLOCK = 2 * SEGMENT  # symbols, over which a level is measured
 PIECE = 8192  # starts that are tried at once
-CHANCE = 16.0  # a start passes by chance with a probability below e^-CHANCE
+CHANCE, LATENESS = 10.0, 1.5  # start n passes by chance with a probability of e^-CHANCE / (1 + n)^LATENESS
 REPEAT_SHARE = 0.6  # of the best score
 
 
-def find_known(received: Array, known: Array) -> list[int]:
-    """The rows of `received` at which the rows of `known` arrive most strongly, in order.
+class Sought(NamedTuple):
+    """Known symbols that may start anywhere in the capture."""
 
-    After the first, it looks only where the level changes, as it does when a new burst begins.
+    symbols: Any
+
+
+class Search:
+    """Where the rows of `known` arrive most strongly, in rows that come a few at a time.
+
+    Long after the last find, it looks only where the level changes, as it does when a new burst begins.
     """
-    segments = np.array_split(known[:MOST_SEARCHED], -(-min(len(known), MOST_SEARCHED) // SEGMENT))
-    searched, freedom = sum(map(len, segments)), len(segments) * known.shape[1]
-    least = (freedom + np.sqrt(2 * freedom * CHANCE) + CHANCE) / (searched * known.shape[1])
-    found: dict[int, float] = {}
-    for first in range(0, len(received) if least < 1 else 0, PIECE):
-        piece = received[first : first + PIECE + searched]
-        is_near = any(start + len(known) > first for start in found if start + SEGMENT > first)
-        if not found or is_near or _changes_level(received[max(first - 2 * SEGMENT, 0) : first + len(piece)]):
-            scores = _scores(np.nan_to_num(piece, posinf=0, neginf=0), segments)[:PIECE]
-            found |= {first + int(start): scores[start] for start in np.flatnonzero(scores > least)}
-        if found and len(known) > len(received) / 2:
-            break
-    starts: list[int] = []
-    best = max(found.values(), default=0)
-    for start in sorted(found, key=lambda start: (-round(found[start], 6), start)):
-        if found[start] >= REPEAT_SHARE * best and all(abs(start - other) >= len(known) for other in starts):
-            starts.append(start)
-    return sorted(starts)
+
+    def __init__(self, known: Array) -> None:
+        self.length, self._searched = len(known), min(len(known), MOST_SEARCHED)
+        segments = np.array_split(known[:MOST_SEARCHED], -(-self._searched // SEGMENT))
+        self._segments = [segment - segment.mean(axis=0) for segment in segments]
+        self._entropy = np.log(len(np.unique(known[:MOST_SEARCHED], axis=0)))  # of a symbol, at most
+        self._rows: Array | None = None  # from `_first` on
+        self._first = self._settled = 0  # the starts before `_settled` have their final scores
+        self._found: list[tuple[int, float]] = []
+        self._latest: list[tuple[int, float]] = []  # the same, with the starts whose rows have not all come
+        self.awake_until = 0
+
+    @property
+    def starts(self) -> list[int]:
+        best = max((score for _, score in self._latest), default=0)
+        return [start for start, score in self._latest if score >= REPEAT_SHARE * best]
+
+    def extend(self, rows: Array) -> "Search":
+        for first in range(0, len(rows), PIECE):
+            self._extend(np.nan_to_num(rows[first : first + PIECE], posinf=0, neginf=0))
+        return self
+
+    def forget_all_but(self, count: int) -> None:
+        del self._found[:-count], self._latest[:-count]
+
+    def _extend(self, new: Array) -> None:
+        rows = new if self._rows is None else np.concatenate([self._rows, new])
+        end = self._first + len(rows)
+        settled = max(end - max(self._searched, 2 * BLOCK), self._settled)
+        passed = self._passed(rows[self._settled - self._first :]) if self._is_worth_a_look(rows, end) else []
+        self._add(self._found, [find for find in passed if find[0] < settled])
+        self._latest = self._add(self._found.copy(), [find for find in passed if find[0] >= settled])
+        first = max(settled - 2 * BLOCK, 0)
+        self._rows, self._first, self._settled = rows[first - self._first :], first, settled
+
+    def _is_worth_a_look(self, rows: Array, end: int) -> bool:
+        if not self._found:
+            return bool(self._searched * self._entropy > CHANCE)
+        last = self._found[-1][0]
+        if last + MOST_SEARCHED < self._settled and end <= last + self.length:
+            return False
+        return self._settled < max(last + self.length + PIECE, self.awake_until) or _changes_level(rows)
+
+    def _add(self, found: list[tuple[int, float]], more: list[tuple[int, float]]) -> list[tuple[int, float]]:
+        """Of starts that overlap, the best one stays."""
+        for start, score in more:
+            if not found or start >= found[-1][0] + self.length:
+                found.append((start, score))
+            elif score > found[-1][1] + 1e-6:
+                found[-1] = start, score
+        return found
+
+    def _passed(self, rows: Array) -> list[tuple[int, float]]:
+        """The starts that chance does not explain, each with the mean of its squared correlation coefficients."""
+        from scipy.special import gammaincc
+
+        # Under noise, the surprise of each coefficient has a gamma distribution. No match beats an exact one.
+        freedom = 1.0 if np.iscomplexobj(self._segments[0]) else 0.5
+        streams, spare = self._segments[0].shape[1], max(len(self._segments[-1]) - 2, 0)
+        fits = _fits(rows, self._segments)
+        shape, scores = freedom * streams * len(fits), fits.mean(axis=0)
+        starts = np.flatnonzero(freedom * streams * spare * fits.sum(axis=0) > shape + CHANCE / 4)
+        shares = np.minimum(-freedom * streams * np.log1p(-fits[:, starts].clip(max=1 - 1e-12)), self._entropy)
+        chances = gammaincc(shape, spare * shares.sum(axis=0))
+        starts = starts[chances < np.exp(-CHANCE) / (1.0 + self._settled + starts) ** LATENESS]
+        return [(self._settled + int(start), float(scores[start])) for start in starts]
 
 
-def _changes_level(piece: Array) -> bool:
-    span = 2 * SEGMENT
-    powers = (np.abs(piece[: len(piece) // span * span]) ** 2).reshape(-1, span * piece.shape[1]).sum(axis=1)
-    return len(powers) > 1 and bool(4 * powers.min() < np.median(powers) or powers.max() > 4 * np.median(powers))
+def _changes_level(rows: Array) -> bool:
+    blocks = rows[len(rows) % BLOCK :].reshape(-1, BLOCK, rows.shape[1])
+    powers = blocks.var(axis=1).sum(axis=1)
+    return len(powers) > 1 and bool(powers.max() > 4 * powers.min())
 
 
-def _scores(piece: Array, segments: list[Array]) -> Array:
-    """For each start, the mean over the segments of the squared correlation coefficient."""
-    searched, offset, scores = sum(map(len, segments)), 0, np.zeros(len(piece))
-    padded = np.pad(piece, [(0, searched), (0, 0)])
-    powers = (np.abs(padded) ** 2).sum(axis=1)
-    for segment in segments:
-        part = slice(offset, offset + len(piece) + len(segment) - 1)
-        energy = np.convolve(powers[part], np.ones(len(segment)), "valid") * np.sum(np.abs(segment) ** 2)
-        match = sum(np.abs(np.correlate(x, d, "valid")) ** 2 for x in padded[part].T for d in segment.T)
-        scores += match / np.where(energy > 0, energy, np.inf)
+def _fits(rows: Array, segments: list[Array]) -> Array:
+    """For each segment and each start, the squared correlation coefficient."""
+    padded = np.zeros((len(rows) + sum(map(len, segments)), rows.shape[1]), np.result_type(rows, float))
+    padded[: len(rows)] = rows - rows.mean(axis=0)
+    powers, energies = (np.abs(padded) ** 2).sum(axis=1), {}
+    for length in set(map(len, segments)):
+        total = np.convolve(powers, ones := np.ones(length), "valid")
+        energy = total - sum(np.abs(np.convolve(x, ones, "valid")) ** 2 for x in padded.T) / length
+        energies[length] = np.where(energy > 1e-9 * total, energy, np.inf)
+    fits, offset = np.zeros((len(segments), len(rows))), 0
+    for fit, segment in zip(fits, segments, strict=True):
+        if (size := np.sum(np.abs(segment) ** 2)) > 0:
+            part = padded[offset : offset + len(rows) + len(segment) - 1]
+            match = sum(np.abs(np.correlate(x, d, "valid")) ** 2 for x in part.T for d in segment.T)
+            fit[:] = match / (size * energies[len(segment)][offset : offset + len(rows)])
         offset += len(segment)
-    return scores / len(segments)
+    return fits
+
+
+def schedule(known: Array, starts: list[int], count: int, waits: bool) -> dict[str, Array]:
+    """An equalizer's `desired` and `decide` for `count` symbols. If it `waits`, it decides nothing before a start."""
+    desired, decide = np.zeros((count, known.shape[1]), known.dtype), np.ones(count, bool)
+    if waits:
+        decide[: max(starts[0], 0)] = False
+    for start in starts:
+        if (first := max(start, 0)) < (end := min(start + len(known), count)):
+            desired[first:end], decide[first:end] = known[first - start : end - start], False
+    return {"desired": desired, "decide": decide}

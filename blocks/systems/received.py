@@ -5,21 +5,35 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from adaflow.kit import Array, DataError, ParameterError, SystemResult, size
+from adaflow.kit import (
+    Array,
+    DataError,
+    ParameterError,
+    Port,
+    Simulation,
+    SystemResult,
+    as_samples,
+    size,
+    without_probes,
+)
 
 from ..probes.constellation import Constellation
 from ..sources.constellations import error_vector_magnitude, labels_of, nearest_indices, symmetry_of
+from .preamble import Sought
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from .equalizer import Receiver
 
+FITTED = 256  # symbols, from which `predict` takes the carrier's phase
+
 
 class Received(SystemResult):
     """What an equalizer gives, with one value for each symbol."""
 
     system: "Receiver"
+    known: Array | None = None  # the symbols that it was trained on
 
     @property
     def cleaned(self) -> Array:
@@ -35,6 +49,49 @@ class Received(SystemResult):
     def carrier_offset(self) -> Any:
         """The carrier's last frequency, in radians a symbol."""
         return -self.final["turn.frequency"]
+
+    def predict(self, x: Any, d: Any = None, *, output: str | None = None) -> Array:
+        """The trained equalizer's `output` for new input. Its weights hold still, and it follows the carrier and level.
+
+        Known symbols settle the carrier's phase: d, or else those that it was trained on, if x holds them. Without any,
+        x is taken to follow on from the training, which decides among the turns that map the symbols onto themselves.
+        """
+        signals = self.system.signals_to_recall(
+            as_samples(x, "x"), Sought(self.known) if d is None and self.known is not None else d
+        )
+        board = without_probes(self.board)
+        if Port("adaptor", "enabled") in self.plan.wiring.into:
+            board.disconnect("adaptor.enabled")
+        board["adaptor.enabled"] = False
+        if np.iscomplexobj(self.system.points) and self.system.values.get("carrier", True):
+            board["turn.gain"] = self.final["turn.gain"] * self._turn_to_fit(board, signals)
+        return self._run_on(board, signals, output or "output")
+
+    def _run_on(self, board: Any, signals: dict[str, Array], record: str, adapt: bool = True) -> Array:
+        options = self.setup.options
+        return Simulation(
+            board,
+            inputs=signals,
+            record=record,
+            adapt=adapt,
+            engine=options.engine,
+            dtype=options.as_arguments()["dtype"],
+        ).run()[record]
+
+    def _turn_to_fit(self, board: Any, signals: dict[str, Array]) -> complex:
+        """The loop would pull in slowly, or at a false angle, from a phase that is far off."""
+        points, delay = self.system.points, max(self.system.expected_lags, default=0)
+        is_known = ~signals["decide"] if "decide" in signals else np.zeros(1, bool)
+        first = int(is_known.argmax())
+        head = {name: values[: first + delay + FITTED] for name, values in signals.items()}
+        outputs = self._run_on(board, head, "output", adapt=False)
+        outputs = outputs.reshape(len(outputs), -1)[first + delay :]
+        if is_known.any():
+            return complex(np.exp(1j * np.angle(np.vdot(outputs, signals["desired"][first : first + len(outputs)]))))
+        if len(outputs := outputs[self.system.span :]) < FITTED // 8:
+            return 1
+        turns = np.exp(1j * np.pi * np.linspace(-1, 1, 33) / symmetry_of(points))
+        return complex(min(turns, key=lambda turn: error_vector_magnitude(turn * outputs, points)))
 
     def symbol_error_rate(self, sent: Any, skip: int = 0) -> float:
         """The share of wrong decisions, leaving out the first `skip`. It finds how far they lag behind `sent`."""

@@ -1,4 +1,14 @@
-from adaflow.blocks import CarrierLoop, Decorrelator, ErrorCounter, LockDetector, NoisyChannel, Squelch, TapDelay
+from adaflow.blocks import (
+    CarrierLoop,
+    Decorrelator,
+    ErrorCounter,
+    GainLoop,
+    LockDetector,
+    NoisyChannel,
+    RunningMean,
+    Squelch,
+    TapDelay,
+)
 from tests.blocks.bench import Row
 
 
@@ -14,7 +24,11 @@ ROWS = [
     Row(CarrierLoop("qam", 16), wire=pair("target")),
     Row(Decorrelator(2), wire=windowed),
     Row(ErrorCounter("pam", 4, skip=3)),
-    Row(LockDetector()),
+    Row(GainLoop(), wire=pair("target")),
+    Row(LockDetector(), wire=pair("decision")),
     Row(NoisyChannel(10)),
+    Row(
+        RunningMean(16, limit=0.2), wire=lambda board: board.connect("x", "block").connect("block.strays", "block.skip")
+    ),
     Row(Squelch(3), wire=pair("equalized")),
 ]

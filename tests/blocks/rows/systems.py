@@ -43,7 +43,7 @@ ROWS = [
     Row(BlockingMatrix([[0.6, -0.8, 0], [0, 0, 1]]), wide=False, wire=sensors),
     Row(Beamformer(3, 20), wide=False, wire=sensors),
     Row(Beamformer(3, 20, NLMSAdaptor(0.1)), wide=False, wire=sensors),
-    Row(BlindEqualizer(5), wide=False),
+    Row(BlindEqualizer(5, modulation="qam"), wide=False),
     Row(BlindEqualizer(5, modulation="qam", order=16), wide=False),
     Row(Equalizer(3, feedback_taps=2), wide=False, wire=link),
     Row(EquationErrorIIR(1, 2), wide=False),
