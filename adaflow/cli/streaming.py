@@ -45,7 +45,7 @@ class FileStream:
         self.outlines = {name: Outline(self.length) for name in ("input", self.baseline, "error")}
         self.seconds = 0.0
         self._system, self._options = system, options
-        self._is_whole = getattr(system, "looks_ahead", False)
+        self._is_whole = system.looks_ahead
         self._lag = 0 if self._is_whole else system.latency
         self.last: Any = None
         self._waiting: list[Array] = []  # what went in, and has not come out yet

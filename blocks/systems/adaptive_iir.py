@@ -1,7 +1,7 @@
 """Adaptive filters with poles."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from dataclasses import replace
 from itertools import product
 from typing import Any, ClassVar, NamedTuple
 
@@ -35,18 +35,23 @@ from ..operators.stack import Stack
 from ..operators.sum import Sum
 from ..sources.ports import Input
 from ..synapses.recursive import MOST_POLES, RecursiveSynapse
-from .batch_fit import Fit, Record, through_poles
-from .boards import GuardedResult, insert, supervised, whiten
+from .batch_fit import Fit, OutputErrorRecord, Record, simulate
+from .boards import insert, supervised, whiten
+from .excerpt import MOST_PIECES
+from .experiment import active_samples, preferring_no_offset
+from .mending import Mended
 from .model_check import ModelCheck, check_model, paired
-from .plant_model import PlantModel
+from .plant_model import PlantModel, PlantResult, with_bias
 
 GRADIENT_MEMORY = 1000  # samples; the gradient changes as the poles move
-MOST_REFINED = 8192  # the last samples of a record
+FORGETTING = 0.999
+PIECE_LENGTH = 1024  # samples
+FIRST_RESPONSE = 64  # samples
 MOST_REFINED_WEIGHTS = 64
 MOST_CANDIDATES = 10_000
 
 
-class TransferFunction(GuardedResult):
+class TransferFunction(PlantResult):
     """An identified plant, as `IIRFilter` and `scipy.signal.lfilter` take it."""
 
     system: "AdaptiveIIR"
@@ -85,56 +90,22 @@ class Regression(TransferFunction):
         check_finite(x, "x")
         if x.size != len(x) * len(b):
             raise DataError(f"x has shape {x.shape}, and the model has {len(b)} input(s). Give it a column for each.")
-        x_level, d_level = (self._level_of(name) for name in ("input", "desired"))
-        constant = self.final["synapse.bias"] if self.system.has_bias else 0
-        constant = constant + np.sum(b.sum(axis=1) * x_level) - self.a.sum() * d_level
-        simulated: Array = d_level + simulate(b, self.a, x - x_level, constant)
+        constant = self.finished("synapse.bias") if self.system.has_bias else 0
+        x_level, d_level = self._levels(constant, gains := b.sum(axis=1))
+        constant = constant + np.sum(gains * x_level) - self.a.sum() * d_level
+        simulated: Array = d_level + simulate(b, self.a, x - np.squeeze(x_level), constant)
         return simulated
 
-    def _level_of(self, name: str) -> Any:
-        data = self.setup.inputs.get(name)
-        is_from_rest = self.system.decides_later and not np.any(self.final["adaptor.in_motion"])
-        return 0 if data is None or is_from_rest or not self.system.has_bias else np.nanmean(data, axis=0)
-
-
-class Refined(TransferFunction):
-    """What `OutputErrorIIR` gives. `weights` are the adaptive pass's. The batch fit is made when first needed."""
-
-    system: "OutputErrorIIR"
-
-    @property
-    def coefficients(self) -> Array:
-        return np.asarray(self._refined.get("synapse.weights", self.weights))
-
-    @cached_property
-    def board(self) -> Any:
-        """A copy of the board that holds the model."""
-        board = self.setup.board.copy()
-        for address in self.learned:
-            board[address] = self._refined.get(address, self.final[address])
-        return board
-
-    @cached_property
-    def _refined(self) -> dict[str, Any]:
-        system, x, d = self.system, self.setup.inputs.get("input"), self.setup.inputs.get("desired")
-        if x is None or d is None or not system.refines or self.diverged or not self.plan.request.adapt:
-            return {}
-        x, d = x[: self.samples], d[: self.samples]
-        is_whole = len(d) <= MOST_REFINED
-        x, d = x[-MOST_REFINED:], d[-MOST_REFINED:]
-        x_level = self.final["x_centered.offset"] if system.has_bias else 0
-        if len(d) < 4 * (system.reach + system.poles + 1) or not (np.isfinite(x).all() and np.isfinite(d).all()):
-            return {}
-        guess = denominator(self.final["synapse.weights"], system.poles)
-        record = system.record(x - x_level, d, in_motion=system.waits or not is_whole)
-        fit, late = record.output_error_fit(guess), slice(3 * len(d) // 4, None)
-        adaptive = simulate(
-            self.final["synapse.weights"][np.newaxis, : -system.poles], guess, record.x, delay=system.delay
-        )
-        if 2 * np.var((d - adaptive)[late]) < np.var(fit.residual[late]):
-            return {}  # the plant has changed, and the adaptive pass has followed it
-        found = {"synapse.weights": np.concatenate([fit.b[0], -fit.a[1:]])}
-        return found | ({"d_centered.offset": np.asarray(fit.level)} if system.has_bias else {})
+    def _levels(self, constant: Any, gains: Array) -> tuple[Any, Any]:
+        """Those of x and d at which a simulation starts."""
+        x, d = self.setup.inputs.get("input"), self.setup.inputs.get("desired")
+        if self.excerpt and self.excerpt.end:
+            x, d = self.excerpt.joined()[1:]
+        if self.system.has_bias and (rest := self.refinement.rest) and self.a.sum():
+            return rest.level, (constant + gains @ rest.level) / self.a.sum()
+        if x is None or d is None or self.began_at_rest or not self.system.has_bias:
+            return 0, 0
+        return x.mean(axis=0), np.nanmean(d)
 
 
 class Orders(NamedTuple):
@@ -148,15 +119,10 @@ def denominator(weights: Array, poles: int) -> Array:
     return np.concatenate([[1], -weights[-poles:]])
 
 
-def simulate(b: Array, a: Array, x: Array, constant: Any = 0, delay: int = 0) -> Array:
-    """The y of A y = B x + constant, from rest. `b` has a row for each channel of x."""
-    columns = zip(np.pad(b, [(0, 0), (delay, 0)]), x.reshape(len(x), -1).T, strict=True)
-    return through_poles(a, sum(np.convolve(column, row)[: len(x)] for row, column in columns) + constant)
-
-
 class AdaptiveIIR(PlantModel[TransferFunction]):
     """The weights are b, without its leading zeros, and then -a[1:]."""
 
+    record_type: ClassVar[type[Record]] = Record
     zeros: int = size(at_least=0)
     poles: int = size(at_most=MOST_POLES)
     adaptor: Adaptor | None = option(default=None, kind=Adaptor)
@@ -198,7 +164,7 @@ class AdaptiveIIR(PlantModel[TransferFunction]):
             raise DataError(f"d has shape {d.shape}, and {cls.__name__} has one output. Give it one channel.")
         split = round((1 - held_out) * len(d))
         x, d = x - x[:split].mean(axis=0), d - d[:split].mean()
-        fitted, fits = slice(max(split - MOST_REFINED, 0), split), {}
+        fitted, fits = slice(max(split - MOST_PIECES * PIECE_LENGTH, 0), split), {}
         for system in systems:
             fit = system.fit_to(system.record(x[fitted], d[fitted]))
             with np.errstate(all="ignore"):
@@ -212,19 +178,30 @@ class AdaptiveIIR(PlantModel[TransferFunction]):
 
         return Orders(min(systems, key=criterion), fits)
 
-    def record(self, x: Array, d: Array, in_motion: bool = True) -> Record:
-        """The batch form of this system's job."""
-        lags = range(self.delay, self.delay + self.zeros + 1)
-        return Record(x, d, lags, self.poles, self.reach * in_motion, self.has_bias, self.values.get("radius", 1.0))
+    @property
+    def piece_length(self) -> int:
+        return max(PIECE_LENGTH, 2 * self.reach)
+
+    def record(self, x: Array, d: Array) -> Record:
+        lags, radius = range(self.delay, self.delay + self.zeros + 1), self.values.get("radius", 1.0)
+        x = x.reshape(len(x), -1)
+        return self.record_type(x, d, lags, self.poles, True, self.has_bias, np.ones(len(d)), radius)
+
+    def problems_in(self, result: TransferFunction, x: Array | None, d: Array | None) -> Iterator[Problem]:
+        if result.began_at_rest:
+            pulse = np.eye(FIRST_RESPONSE, 1)
+            with np.errstate(all="ignore"):
+                responses = [simulate(row[np.newaxis], result.a, pulse) for row in np.atleast_2d(result.b)]
+            yield from self.start_problems(result, np.array(responses))
 
     def fit_to(self, record: Record) -> Fit:
-        raise NotImplementedError
+        return record.fit()
 
     def simulation_of(self, fit: Fit, x: Array) -> Array:
         raise NotImplementedError
 
     def build(self) -> Breadboard:
-        board = self._filter_board(self.zeros + 1, 0.999, channels=1)
+        board = self._filter_board(self.zeros + 1, FORGETTING, channels=1)
         return insert(board, "input", "lag", Delay(self.delay), "delay") if self.delay else board
 
 
@@ -246,13 +223,24 @@ class EquationErrorIIR(AdaptiveIIR):
 
     result_type = Regression
 
-    def fit_to(self, record: Record) -> Fit:
-        return record.equation_error_fit()
+    def values_from(
+        self, result: TransferFunction, readings: list[Mended], level: Array, is_whole: bool
+    ) -> dict[str, Any]:
+        """A flawless record keeps the adaptive pass's model. The batch fit forgets as that does, but not while idle."""
+        ((record, _, clicks),) = readings
+        active = active_samples(record)
+        if record.in_motion and active.all() and not (clicks or record.spacing):
+            return {}
+        counted = active * record.weights
+        weights = counted * FORGETTING ** ((counted.sum() - counted.cumsum()) / 2)
+        record = replace(record, weights=weights)
+        return with_bias([preferring_no_offset(record, record.fit())], level)
 
     def simulation_of(self, fit: Fit, x: Array) -> Array:
         return simulate(fit.b, fit.a, x, fit.level, self.delay)
 
     def problems_in(self, result: TransferFunction, x: Array | None, d: Array | None) -> Iterator[Problem]:
+        yield from super().problems_in(result, x, d)
         if (radius := np.abs(np.roots(result.a)).max()) >= 1:
             yield Problem(
                 "unstable model",
@@ -290,8 +278,7 @@ class OutputErrorIIR(AdaptiveIIR):
 
     parameter_ports: ClassVar[dict[str, str]] = {"radius": "synapse.radius"}
     radius: float = parameter(default=0.999, above=0, at_most=1, kw_only=True)
-    refine: bool | None = option(default=None, choices=(False, True), kw_only=True)
-    result_type = Refined
+    result_type, record_type = TransferFunction, OutputErrorRecord
 
     @property
     def default_criterion(self) -> Criterion:
@@ -312,9 +299,29 @@ class OutputErrorIIR(AdaptiveIIR):
         return self._is_default and self.zeros + self.poles < MOST_REFINED_WEIGHTS
 
     def fit_to(self, record: Record) -> Fit:
-        if record.x.ndim > 1:
+        assert isinstance(record, OutputErrorRecord)
+        if record.x.shape[1] > 1:
             raise DataError(f"x has shape {record.x.shape}, and OutputErrorIIR has one input. Give it one channel.")
-        return record.output_error_fit()
+        return record.with_proven_state(record.fit(), record.weights)
+
+    def operating_point(self, result: TransferFunction, x: Array) -> Array:
+        return np.reshape(result.final["x_centered.offset"] if self.has_bias else 0, 1)
+
+    def values_from(
+        self, result: TransferFunction, readings: list[Mended], level: Array, is_whole: bool
+    ) -> dict[str, Any]:
+        ((record, fit, _),), weights = readings, result.final["synapse.weights"]
+        assert isinstance(record, OutputErrorRecord)
+        a, b = denominator(weights, self.poles), weights[np.newaxis, : -self.poles]
+        adaptive, active = record.judged(a, b), active_samples(record)
+        fit = min(fit, record.fit(adaptive), key=lambda fit: fit.cost)
+        times = np.flatnonzero(active * record.weights)
+        late = times[3 * len(times) // 4 :]
+        if len(late) and 2 * np.var(adaptive.residual[late]) < np.var(fit.residual[late]):
+            return {}  # the plant has changed, and the adaptive pass has followed it
+        fit = preferring_no_offset(record, record.with_proven_state(fit, active))
+        offsets = {"x_centered.offset": level, "d_centered.offset": fit.level}
+        return {"synapse.weights": np.concatenate([fit.b[0], -fit.a[1:]])} | offsets
 
     def simulation_of(self, fit: Fit, x: Array) -> Array:
         return simulate(fit.b, fit.a, x, delay=self.delay) + fit.level

@@ -1,57 +1,85 @@
 """Fit a transfer function to a whole record, together with the state that the plant began in.
 
-The model is A y = B x + constant + a few free values at the first samples, which stand for any initial state.
-Steiglitz and McBride, "A technique for the identification of linear systems", 1965.
+The model is A y = B x + a few free values at the first samples, which stand for any initial state. A baseline is
+added to y. Steiglitz and McBride, "A technique for the identification of linear systems", 1965.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from adaflow.kit import Array
 
+from .baseline import Baseline
+
 PREFILTERINGS = 20
 MOST_STEPS = 40
 CLEAR_GAIN, CERTAIN_GAIN = 4.0, 100.0  # the factor by which a free state lowers the cost
 LEAST_GAIN = 1e-5  # of the cost, below which a step ends the search
+LONGEST_RESPONSE, NEGLIGIBLE_TAIL = 1024, 1e-4  # samples, and a share of the response's start
+ONE = np.ones(1)
 
 
 class Fit(NamedTuple):
-    """`b` has a row for each input. `level` is the output's offset."""
+    """`b` has a row for each input. `cost` is the weighted energy of `residual`, which `baseline` is no part of."""
 
     a: Array
     b: Array
-    level: complex
+    baseline: Array
     residual: Array
+    cost: float
 
     @property
-    def cost(self) -> float:
-        return float(np.vdot(self.residual, self.residual).real)
+    def is_stable(self) -> bool:
+        return bool(np.all(np.abs(np.roots(self.a)) < 1))
+
+    @property
+    def level(self) -> complex:
+        """The offset at the end of the record."""
+        return self.baseline[-1]  # type: ignore[no-any-return]
+
+
+def energy(values: Array) -> float:
+    return float(np.vdot(values, values).real)
 
 
 def lagged(signal: Array, lags: range) -> Array:
     """A column for each channel and lag, with zeros before the record."""
-    padded = np.pad(signal.reshape(len(signal), -1), [(lags.stop, 0), (0, 0)])
-    columns = [column[lags.stop - lag :][: len(signal)] for column in padded.T for lag in lags]
-    return np.column_stack(columns) if columns else padded[lags.stop :, :0]
+    padded = np.pad(signal.reshape(len(signal), -1).T, [(0, 0), (lags.stop, 0)])
+    rows = [channel[lags.stop - lag :][: len(signal)] for channel in padded for lag in lags]
+    return np.array(rows).T if rows else padded.T[lags.stop :, :0]
 
 
-def solve(columns: Array, target: Array) -> Array:
-    """Least squares, in which the columns' units do not decide what counts as rounding."""
-    sizes = np.linalg.norm(columns, axis=0)
-    sizes[sizes == 0] = 1
-    solution: Array = np.linalg.lstsq(columns / sizes, target, rcond=1e-13)[0] / sizes
+def solve(columns: Array, target: Array, sizes: Array | None = None) -> Array:
+    """Least squares, in which the columns' units do not decide what counts as rounding.
+
+    sizes: the norms that the columns had, if something has been subtracted from them.
+    """
+    sizes = np.linalg.norm(columns, axis=0) if sizes is None else sizes
+    sizes = np.where(sizes > 0, sizes, 1)
+    triangle = np.linalg.qr(np.column_stack([columns / sizes, target]), mode="r")
+    left, values, right = np.linalg.svd(triangle[:, :-1], full_matrices=False)
+    kept = values > 1e-12
+    solution: Array = right[kept].conj().T @ (left[:, kept].conj().T @ triangle[:, -1] / values[kept]) / sizes
     return solution
 
 
 def through_poles(a: Array, signals: Array) -> Array:
+    if len(a) == 1:
+        return signals
     from scipy.signal import lfilter
 
     filtered: Array = lfilter([1], a, signals, axis=0)
     return filtered
+
+
+def simulate(b: Array, a: Array, x: Array, constant: complex = 0, delay: int = 0) -> Array:
+    """The y of A y = B x + constant, from rest. `b` has a row for each channel of x."""
+    columns = zip(np.pad(b, [(0, 0), (delay, 0)]), x.reshape(len(x), -1).T, strict=True)
+    return through_poles(a, sum(np.convolve(column, row)[: len(x)] for row, column in columns) + constant)
 
 
 def starting_pulses(samples: int, count: int) -> Array:
@@ -59,67 +87,190 @@ def starting_pulses(samples: int, count: int) -> Array:
     return np.eye(samples, count)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Record:
-    """lags: those of x. free: how many of the first samples hold the unknown state."""
+    """A record to be fitted by equation error: the residual is A d - B x - baseline. Without poles, that is an FIR fit.
+
+    x: a column for each input. lags: those of x. in_motion: whether the state before the record is unknown.
+    weights: the factor on each sample's residual, which is 0 where d is unknown.
+    joins: the samples that do not follow the one before. spacing: that of the `Baseline`.
+    """
 
     x: Array
     d: Array
     lags: range
     poles: int
-    free: int
+    in_motion: bool
     bias: bool
+    weights: Array
     radius: float = 1.0
+    joins: tuple[int, ...] = ()
+    spacing: float | None = None
 
-    def equation_error_fit(self) -> Fit:
-        return self._fit_of(*self._regression(np.ones(1)))
+    @property
+    def reach(self) -> int:
+        return max(self.lags[-1], self.poles)
 
-    def output_error_fit(self, guess: Array | None = None) -> Fit:
-        """A free state can also fit slow disturbances, with poles that the plant lacks. So it must prove itself."""
-        fit = self._best_minimum(guess)
-        if not self.free:
-            return fit
-        plain, late = replace(self, free=0)._best_minimum(fit.a), slice(len(self.d) // 2, None)
-        left = self.d - fit.level - through_poles(fit.a, lagged(self.x, self.lags) @ fit.b.ravel())
-        # Simulated from rest, a true model is right again once the state has died away.
-        tolerated = self.d[late] - self.d.mean() if CLEAR_GAIN * fit.cost < plain.cost else plain.residual[late]
-        recovers = np.linalg.norm(left[late]) <= np.linalg.norm(tolerated)
-        return fit if recovers or CERTAIN_GAIN * fit.cost < plain.cost else plain
+    @property
+    def size(self) -> int:
+        """How many weights the model has."""
+        return self.x.shape[1] * len(self.lags) + self.poles
 
-    def _best_minimum(self, guess: Array | None) -> Fit:
-        """The best of the minima that Gauss-Newton steps reach from several starting denominators."""
-        starts = [self._prefiltered(np.ones(1)), *self._from_more_poles()]
-        starts += [] if guess is None else [self._prefiltered(guess)]
-        return min(map(self._descend, starts), key=lambda fit: fit.cost)
+    def fit(self, near: Fit | None = None) -> Fit:
+        """near: a fit to nearly the same record, which saves a search."""
+        if self.poles and self.bias and not self.in_motion:
+            # Before the record, d was at its offset and not at zero. So only the later samples can give the poles.
+            later = replace(self, in_motion=True).fit()
+            if later.is_stable:
+                fit = OutputErrorRecord(**self.fields).with_poles(later.a)
+                return self._fit(fit.a, fit.b, fit.a.sum() * fit.baseline, self.residual_of(fit.residual, fit))
+        past = -lagged(self.d, range(1, self.poles + 1))
+        solution = self._solve(np.column_stack([past, self._inputs]), self.d)
+        return self.judged(np.concatenate([ONE, solution[: self.poles]]), self._numerators(solution[self.poles :]))
+
+    def judged(self, a: Array, b: Array) -> Fit:
+        """The fit of a given model, with the baseline and the state that suit it best."""
+        return self._leveled(a, b, np.convolve(self.d, a)[: len(self.d)] - self._inputs @ b.ravel())
+
+    def response(self, fit: Fit) -> Array:
+        """What a pulse in each input takes from the residual."""
+        return np.pad(fit.b, [(0, 0), (self.lags.start, 0)])
+
+    def residual_of(self, d: Array, fit: Fit) -> Array:
+        """What a signal in d adds to the residual."""
+        return np.convolve(d, fit.a)[: len(d)]
+
+    def offset_of(self, fit: Fit) -> complex:
+        """That of d at the start."""
+        return fit.baseline[0] / fit.a.sum()  # type: ignore[no-any-return]
+
+    def without(self, samples: Array) -> Self:
+        """The record in which d is unknown at these samples too."""
+        if not samples.any() or samples.all():
+            return replace(self, weights=self.weights * ~samples)
+        d, times = self.d.copy(), np.arange(len(self.d))
+        d[samples] = np.interp(times[samples], times[~samples], d[~samples])
+        return replace(self, d=d, weights=self.weights * ~self._spoiled_by(samples))
+
+    def _spoiled_by(self, samples: Array) -> Array:
+        return np.convolve(samples, np.ones(self.poles + 1))[: len(samples)] > 0
+
+    @cached_property
+    def counts(self) -> Array:
+        """`weights`, but 0 where the delay lines hold samples that were never measured."""
+        weights = self.weights.copy()
+        weights[self._unknown_state] = 0
+        return weights
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        return Baseline(self.counts, self.spacing, self.joins)
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    @property
+    def _unknown_state(self) -> Array:
+        starts = np.array([0] * self.in_motion + list(self.joins), int)
+        samples = np.add.outer(starts, np.arange(self.reach)).ravel()
+        return np.asarray(samples[samples < len(self.d)])
+
+    @cached_property
+    def _inputs(self) -> Array:
+        return lagged(self.x, self.lags)
+
+    def _numerators(self, solution: Array) -> Array:
+        return solution[: self.size - self.poles].reshape(-1, len(self.lags))
+
+    def _solve(self, columns: Array, target: Array) -> Array:
+        """Weighted least squares, with the baseline left free."""
+        weights = self.counts[:, np.newaxis]
+        sizes = np.linalg.norm(weights * columns, axis=0)
+        if self.bias:
+            columns, target = columns - self.baseline.of(columns), target - self.baseline.of(target)
+        return solve(weights * columns, self.counts * target, sizes)
+
+    def _leveled(self, a: Array, b: Array, left: Array) -> Fit:
+        baseline = self.baseline.of(left) if self.bias else np.zeros(len(left))
+        return self._fit(a, b, baseline, left - baseline)
+
+    def _fit(self, a: Array, b: Array, baseline: Array, residual: Array) -> Fit:
+        return Fit(a, b, baseline, residual, energy(self.counts * residual))
+
+
+class OutputErrorRecord(Record):
+    """A record to be fitted by output error: the residual is d - y - baseline."""
+
+    def fit(self, near: Fit | None = None) -> Fit:
+        return self._best_minimum(None) if near is None else self._descend(self._prefiltered(near.a))
+
+    def judged(self, a: Array, b: Array) -> Fit:
+        left, free = self.d - through_poles(a, self._inputs @ b.ravel()), through_poles(a, self._pulses)
+        return self._leveled(a, b, left - free @ self._solve(free, left))
+
+    def response(self, fit: Fit) -> Array:
+        radius = np.clip(np.abs(np.roots(fit.a)).max(), 0.1, 0.999)
+        tail = min(int(np.log(NEGLIGIBLE_TAIL) / np.log(radius)) + self.poles, LONGEST_RESPONSE)
+        return through_poles(fit.a, np.pad(super().response(fit), [(0, 0), (0, tail)]).T).T
+
+    def residual_of(self, d: Array, fit: Fit) -> Array:
+        return d
+
+    def offset_of(self, fit: Fit) -> complex:
+        return fit.baseline[0]  # type: ignore[no-any-return]
 
     def with_poles(self, a: Array) -> Fit:
         """All else enters the output linearly."""
-        columns = self._columns(a)
-        solution = solve(columns, self.d)
-        return self._fit_of(a, solution)._replace(residual=self.d - columns @ solution)
+        columns = through_poles(a, self._driven)
+        solution = self._solve(columns, self.d)
+        return self._leveled(a, self._numerators(solution), self.d - columns @ solution)
 
-    def _fit_of(self, a: Array, solution: Array) -> Fit:
-        count = self.x.size // len(self.x) * len(self.lags)
-        return Fit(a, solution[:count].reshape(-1, len(self.lags)), solution[-1] if self.bias else 0, self.d[:0])
+    def with_proven_state(self, fit: Fit, active: Array) -> Fit:
+        """A free state can also fit slow disturbances, with poles that the plant lacks. So it must prove itself."""
+        if not self.in_motion or self.joins or not len(times := np.flatnonzero(active * self.weights)):
+            return fit
+        plain, late = replace(self, in_motion=False)._best_minimum(fit.a), times[len(times) // 2 :]
+        left = self.d - fit.baseline - through_poles(fit.a, self._inputs @ fit.b.ravel())
+        # Simulated from rest, a true model is right again once the state has died away.
+        tolerated = self.d - self.baseline.of(self.d) if CLEAR_GAIN * fit.cost < plain.cost else plain.residual
+        recovers = energy(left[late]) <= energy(tolerated[late])
+        return fit if recovers or CERTAIN_GAIN * fit.cost < plain.cost else plain
+
+    def _spoiled_by(self, samples: Array) -> Array:
+        return samples
+
+    @cached_property
+    def counts(self) -> Array:
+        return self.weights
+
+    @cached_property
+    def _pulses(self) -> Array:
+        return 1.0 * np.equal.outer(np.arange(len(self.d)), self._unknown_state)
 
     @cached_property
     def _driven(self) -> Array:
-        return np.column_stack([lagged(self.x, self.lags), starting_pulses(len(self.d), self.free)])
+        return np.column_stack([self._inputs, self._pulses])
 
-    def _columns(self, a: Array) -> Array:
-        return np.column_stack([through_poles(a, self._driven), np.ones((len(self.d), int(self.bias)))])
+    def _best_minimum(self, guess: Array | None) -> Fit:
+        """The best of the minima that Gauss-Newton steps reach from several starting denominators."""
+        starts = [self._prefiltered(ONE), *self._from_more_poles()]
+        starts += [] if guess is None else [self._prefiltered(guess)]
+        return min(map(self._descend, starts), key=lambda fit: fit.cost)
 
-    def _regression(self, prefilter: Array) -> tuple[Array, Array]:
-        poles, d = self.poles, through_poles(prefilter, self.d)
-        solution = solve(np.column_stack([-lagged(d, range(1, poles + 1)), self._columns(prefilter)]), d)
-        return np.concatenate([[1], solution[:poles]]), solution[poles:]
+    def _next_poles(self, last: Fit | None) -> Array:
+        """Those of an equation-error fit to the signals through the last poles. The last model fills in unknown d."""
+        a, d = (ONE, self.d) if last is None else (last.a, self.d - last.baseline - (self.weights == 0) * last.residual)
+        d, offset = through_poles(a, d), np.ones((len(d), int(self.bias and not self.in_motion)))
+        driven = through_poles(a, np.column_stack([self._driven, offset]))
+        solution = self._solve(np.column_stack([-lagged(d, range(1, self.poles + 1)), driven]), d)
+        return np.concatenate([ONE, solution[: self.poles]])
 
     def _prefiltered(self, a: Array) -> Fit:
         """Steiglitz and McBride's iteration, which need not lower the cost at every step."""
         fits = [self.with_poles(self._stable(a))] if len(a) > 1 else []
         for _ in range(PREFILTERINGS):
-            a = self._stable(self._regression(a)[0])
-            fits.append(self.with_poles(a))
+            fits.append(self.with_poles(self._stable(self._next_poles(fits[-1] if fits else None))))
             if len(fits) > 1 and abs(fits[-1].cost - fits[-2].cost) <= 100 * LEAST_GAIN * fits[-1].cost:
                 break
         return min(fits, key=lambda fit: fit.cost)
@@ -127,11 +278,10 @@ class Record:
     def _from_more_poles(self) -> Iterator[Fit]:
         """Spare poles find resonances that noise hides. Those that explain the least are then dropped."""
         spare = 4
-        lags, free = range(self.lags.start, self.lags.stop + spare), self.free and self.free + spare
-        larger = Record(self.x, self.d, lags, self.poles + spare, free, self.bias, self.radius)
-        if len(self.d) < 8 * (larger.poles + len(lags)):
+        larger = replace(self, lags=range(self.lags.start, self.lags.stop + spare), poles=self.poles + spare)
+        if len(self.d) < 8 * larger.size:
             return
-        roots, is_real = np.roots(larger._prefiltered(np.ones(1)).a), np.isrealobj(self.x) and np.isrealobj(self.d)
+        roots, is_real = np.roots(larger._prefiltered(ONE).a), np.isrealobj(self.x) and np.isrealobj(self.d)
         modes = [[root, root.conjugate()] if is_real and root.imag else [root] for root in roots]
         modes = [mode for mode in modes if not (is_real and mode[0].imag < 0)]
         while sum(map(len, modes)) > self.poles:
@@ -142,8 +292,9 @@ class Record:
 
     def _descend(self, fit: Fit) -> Fit:
         for _ in range(MOST_STEPS):
-            slopes = -lagged(through_poles(fit.a, self.d - fit.residual - fit.level), range(1, self.poles + 1))
-            step = np.concatenate([[0], solve(np.column_stack([slopes, self._columns(fit.a)]), fit.residual)])
+            slopes = -lagged(through_poles(fit.a, self.d - fit.residual - fit.baseline), range(1, self.poles + 1))
+            columns = np.column_stack([slopes, through_poles(fit.a, self._driven)])
+            step = np.concatenate([[0], self._solve(columns, fit.residual)])
             trials = (self.with_poles(self._stable(fit.a + step[: self.poles + 1] / 4**k)) for k in range(6))
             better = next((trial for trial in trials if trial.cost < fit.cost), fit)
             if better.cost >= (1 - LEAST_GAIN) * fit.cost:

@@ -1,19 +1,23 @@
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from adaflow.kit import Adaptor, Array, Breadboard, Criterion, Problem, SystemResult, as_samples, option, size
+from adaflow.kit import Adaptor, Array, Breadboard, Criterion, Problem, as_samples, option, size
 
+from .batch_fit import ONE, Record, energy
 from .boards import real_numbers, supervised
-from .drift import is_biased_by_drift
+from .experiment import preferring_no_offset
+from .mending import Mended
 from .model_check import ModelCheck, check_model, paired
-from .plant_model import PlantModel
+from .plant_model import PlantModel, PlantResult, with_bias
 
-LONE_TAP_RATIO = 3.0  # of the first tap to the largest other; an offset in d would all go to that tap
+SHORTEST_PIECE = 2048  # samples
+PRIOR_MISFIT = 1e-10  # of the energy of d, which the adaptive pass's prior may leave
+WEIGHT_COST = 4.0  # samples' worth of the residual; chance gives a fit to an excerpt about 1 for each weight
 
 
-class Model(SystemResult):
+class Model(PlantResult):
     """An identified FIR plant."""
 
     system: "SystemIdentifier"
@@ -31,12 +35,15 @@ class Model(SystemResult):
         trained, system = self.setup.inputs.get("input"), self.system
         if output not in (None, "output") or not (system.has_bias and system.waits):
             return simulated
-        if system.decides_later and not np.any(self.final["adaptor.in_motion"]):
-            return simulated
-        record = as_samples(x, "x") if trained is None else trained  # a stream keeps none of its input
-        columns = record.reshape(len(record), -1)
-        means = columns.mean(axis=0)
-        levels = np.where(np.abs(means) > np.abs(columns - means).max(axis=0), means, 0)
+        if self.began_at_rest:
+            if not (rest := self.refinement.rest):
+                return simulated
+            levels = rest.level
+        else:
+            record = as_samples(x, "x") if trained is None else trained  # a stream keeps only part of its input
+            columns = record.reshape(len(record), -1)
+            means = columns.mean(axis=0)
+            levels = np.where(np.abs(means) > np.abs(columns - means).max(axis=0), means, 0)
         by_tap = (levels @ self.weights.reshape(-1, len(levels), system.taps)).T
         # At sample n, the taps beyond n still hold the level.
         start = np.cumsum(by_tap[:0:-1], axis=0)[::-1][: len(simulated)]
@@ -86,28 +93,28 @@ class SystemIdentifier(PlantModel[Model]):
     def reach(self) -> int:
         return self.taps - 1
 
-    def problems_in(self, result: Model, x: Array | None, d: Array | None) -> Iterator[Problem]:
-        if self.adaptor is None and x is not None and d is not None and len(x) == len(d) > 0:
-            response = np.reshape(result.weights, (d[0].size, x[0].size, self.taps))
-            if is_biased_by_drift(x, d, response):
-                yield Problem(
-                    "drift",
-                    "synapse.weights",
-                    "The slowest part of the record disagrees with the rest, and has biased the model. If a sensor "
-                    "drifts, pass x and d through the same high-pass filter. If the plant is slow, give it more taps.",
-                )
-        if not self.decides_later or np.any(result.final["adaptor.in_motion"]):
-            return
-        held, swing = (np.max(result.final[f"adaptor.{name}"]) for name in ("held", "swing"))
-        sizes = np.abs(result.weights).reshape(-1, self.taps).sum(axis=0)
-        is_mere_level = self.taps > 1 and sizes[0] > LONE_TAP_RATIO * sizes[1:].max()
-        if held > 2 * swing and (swing > 0 or is_mere_level):
-            yield Problem(
-                "unknown start",
-                "synapse.weights",
-                "x holds one level after its first samples, so offsets cannot be told from the response to a step. "
-                "The model takes x and d for zero before the record. If they were not, subtract their resting levels.",
-            )
+    @property
+    def piece_length(self) -> int:
+        return max(SHORTEST_PIECE, 2 * self.taps)
+
+    def record(self, x: Array, d: Array) -> Record:
+        return Record(x, d, range(self.taps), 0, True, self.has_bias, np.ones(len(d)))
+
+    def values_from(self, result: Model, readings: list[Mended], level: Array, is_whole: bool) -> dict[str, Any]:
+        """The adaptive pass is least squares on all samples, so it stands unless it proves to be spoiled."""
+        rows = np.reshape(result.final["synapse.weights"], (len(readings), -1, self.taps))
+        for (record, fit, clicks), b in zip(readings, rows, strict=True):
+            excess = record.judged(ONE, b).cost - fit.cost
+            chance = WEIGHT_COST * (record.size + 4) * fit.cost / np.count_nonzero(record.counts)
+            is_worse = excess > chance + PRIOR_MISFIT * energy(record.d - fit.baseline)
+            if is_worse or (is_whole and (clicks or record.spacing or (level.any() and not record.in_motion))):
+                return with_bias([preferring_no_offset(*reading[:2]) for reading in readings], level)
+        return {}
+
+    def problems_in(self, result: Model, x: Array | None, d: Array | None) -> Iterable[Problem]:
+        if not self.decides_later or not result.began_at_rest:
+            return ()
+        return self.start_problems(result, result.weights.reshape(-1, self.taps))
 
     def build(self) -> Breadboard:
         return self._filter_board(self.taps, 1.0, self.channels)

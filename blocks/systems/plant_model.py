@@ -1,18 +1,125 @@
-"""What the systems that identify a plant share: real records have offsets, and begin with the plant in motion."""
+"""What the systems that identify a plant share: an adaptive pass, and a batch fit that finishes the model.
 
-from typing import Any, TypeVar
+Real records have offsets, drift, clicks and idle time, and begin with the plant in motion.
+"""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from adaflow.kit import Breadboard, Criterion, System, SystemResult, as_samples, option
+from adaflow.kit import Array, Breadboard, Criterion, Problem, Stream, System, as_samples, option
 
 from ..adaptors.least_squares.rls import RLSAdaptor
 from ..adaptors.least_squares.start import RestartingRLSAdaptor
 from ..criteria.click_proof import ClickProofCriterion
 from ..criteria.l2 import L2Criterion
-from .boards import filter_board, learning_after
+from .batch_fit import Fit, Record
+from .boards import GuardedResult, filter_board, learning_after
+from .drift import allowing_for_drift
+from .excerpt import Excerpt
+from .experiment import Rest, ends_at_once, explains_most, is_bare_step, resting_level
+from .mending import Mended, mended
 
-Outcome = TypeVar("Outcome", bound=SystemResult)
+LONE_TAP_RATIO = 3.0  # of the first tap to the largest other; an offset in d would all go to that tap
+SEEN_IN_THE_ERROR = ("louder", "nothing learned")
+
+
+class Refinement(NamedTuple):
+    """values: those that replace the adaptive pass's, by address. rest: None if the plant began in motion.
+
+    explains: whether the batch fit accounts for most of d, wherever the experiment was under way.
+    """
+
+    values: dict[str, Any]
+    rest: Rest | None = None
+    is_bare_step: bool = False
+    explains: bool = False
+
+
+class PlantResult(GuardedResult):
+    """An identified plant. The batch fit is made when the model is first needed."""
+
+    system: "PlantModel[Any]"
+
+    @cached_property
+    def excerpt(self) -> Excerpt | None:
+        """What it keeps of the record for the batch fit. A stream sets it."""
+        x, d = self.setup.inputs.get("input"), self.setup.inputs.get("desired")
+        if x is None or d is None or not self.system.refines:
+            return None
+        return Excerpt.empty(self.system.piece_length).then(x[: self.samples], d[: self.samples])
+
+    @cached_property
+    def refinement(self) -> Refinement:
+        excerpt = self.excerpt
+        if not excerpt or self.diverged or not self.plan.request.adapt or not np.all(self.final["adaptor.enabled"]):
+            return Refinement({})
+        return self.system.refined(self, *excerpt.joined()) if excerpt.pieces or excerpt.chunks else Refinement({})
+
+    def finished(self, address: str) -> Any:
+        """A learned value of the model. `final` has that of the adaptive pass."""
+        values, adaptive = self.refinement.values, self.final[address]
+        if address not in values:
+            return adaptive
+        return np.reshape(values[address], np.shape(adaptive)).astype(np.asarray(adaptive).dtype)
+
+    @property
+    def weights(self) -> Any:
+        """The weights of the finished model."""
+        return self.finished("synapse.weights")
+
+    @cached_property
+    def board(self) -> Any:
+        """A copy of the board that holds the model."""
+        board = self.setup.board.copy()
+        for address in self.learned:
+            board[address] = self.finished(address)
+        return board
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        return self._of_the_model(super().problems)
+
+    def problems_given(self, x: Array, d: Array | None, error: Array) -> list[Problem]:
+        return self._of_the_model(super().problems_given(x, d, error))
+
+    def _of_the_model(self, problems: list[Problem]) -> list[Problem]:
+        """What the adaptive pass's error suggests is no problem if the batch fit has done the job."""
+        return [each for each in problems if each.kind not in SEEN_IN_THE_ERROR or not self.refinement.explains]
+
+    @property
+    def began_at_rest(self) -> bool:
+        """Whether the experiment was over once the delay lines were full, so that it counts as one from rest."""
+        system, excerpt = self.system, self.excerpt
+        if system.decides_later:
+            return not np.any(self.final["adaptor.in_motion"])
+        if system.prewindowed is not None or not excerpt or not (excerpt.pieces or excerpt.chunks):
+            return False
+        return ends_at_once(excerpt.joined()[1], system.reach)
+
+
+Outcome = TypeVar("Outcome", bound=PlantResult)
+
+
+class PlantStream(Stream[Outcome]):
+    """A stream that keeps an excerpt of its signals, so that its model is finished as a run's is."""
+
+    _excerpt: Excerpt | None = None
+
+    def __call__(self, x: Any, d: Any = None) -> Outcome:
+        result, excerpt = super().__call__(x, d), self._excerpt
+        if excerpt is None or excerpt.end != result.start:  # the simulation has been reset, or fed directly
+            excerpt = Excerpt.empty(result.system.piece_length, result.start)
+        x, d = as_samples(x, "x", allow_empty=True), as_samples(d, "d", allow_empty=True)
+        result.excerpt = self._excerpt = excerpt.then(x, d)
+        return result
+
+    def flush(self) -> Outcome:
+        result = super().flush()
+        result.excerpt = self._excerpt if self._excerpt and self._excerpt.end == result.start else None
+        return result
 
 
 class PlantModel(System[Outcome]):
@@ -20,6 +127,18 @@ class PlantModel(System[Outcome]):
 
     bias: bool | None = option(default=None, choices=(False, True), kw_only=True)
     prewindowed: bool | None = option(default=None, choices=(False, True), kw_only=True)
+    refine: bool | None = option(default=None, choices=(False, True), kw_only=True)
+
+    @property
+    def piece_length(self) -> int:
+        """That of the `Excerpt`."""
+        raise NotImplementedError
+
+    @property
+    def refines(self) -> bool:
+        return (
+            self.values["adaptor"] is None and self.values["criterion"] is None if self.refine is None else self.refine
+        )
 
     @property
     def reach(self) -> int:
@@ -43,14 +162,83 @@ class PlantModel(System[Outcome]):
         """Filter whole signals. By default, an experiment that is over once the delay lines are full starts at rest."""
         if self.prewindowed is None and self.waits and x is not None and self._is_over_at_once(x):
             return self.replace(prewindowed=True, bias=bool(self.bias)).run(x, d, **options)
-        return super().run(x, d, **options)
+        result = super().run(x, d, **options)
+        _ = result.excerpt  # now, before the caller can change x and d
+        return result
+
+    def stream(self, like: Any = None, **options: Any) -> Stream[Outcome]:
+        stream = super().stream(like, **options)
+        return PlantStream(self, stream.simulation) if self.refines else stream
+
+    def record(self, x: Array, d: Array) -> Record:
+        """The batch form of this system's job, for one output of a plant in motion."""
+        raise NotImplementedError
+
+    def refined(self, result: Outcome, times: Array, x: Array, d: Array) -> Refinement:
+        """Fit each output to the samples at `times`."""
+        joins = tuple(np.flatnonzero(np.diff(times) > 1) + 1)
+        records = [replace(self.record(x, column), joins=joins).without(np.isnan(column)) for column in d.T]
+        is_resized = np.size(result.final["synapse.weights"]) != len(records) * records[0].size
+        if is_resized or any(np.count_nonzero(record.weights) <= record.size + 1 for record in records):
+            return Refinement({})
+        rest, level = None, self.operating_point(result, x)
+        if times[0] == 0 and (not self.waits or result.began_at_rest):
+            records = [replace(record, in_motion=False) for record in records]
+            rest = Rest(0 * x[0]) if not self.waits else resting_level(records[0])
+            level = rest.level
+        elif any(np.count_nonzero(record.counts) < 2 * record.size + 2 for record in records):
+            return Refinement({})
+        readings = [self._fitted(replace(record, x=x - level)) for record in records]
+        is_whole = len(times) == times[-1] + 1
+        values = self.values_from(result, readings, level, is_whole)
+        explains = bool(values) and all(explains_most(*reading[:2]) for reading in readings)
+        return Refinement(values, rest, is_bare_step(readings[0].record), explains)
+
+    def operating_point(self, result: Outcome, x: Array) -> Array:
+        """The level from which the batch fit measures x."""
+        return np.median(x.real, axis=0) * self.has_bias
+
+    def values_from(self, result: Outcome, readings: list[Mended], level: Array, is_whole: bool) -> dict[str, Any]:
+        """The learned values to replace, given the fit to each output with x measured from `level`."""
+        raise NotImplementedError
+
+    def _fitted(self, record: Record) -> Mended:
+        return mended(record) if self.values["criterion"] is None else Mended(*allowing_for_drift(record))
+
+    def start_problems(self, result: Outcome, response: Array) -> list[Problem]:
+        """response: the model's impulse response, with a row for each path."""
+        if not (rest := result.refinement.rest) or self.prewindowed or not self.has_bias:
+            return []
+        sizes = np.abs(response).sum(axis=0)
+        is_lone = len(sizes) > 1 and sizes[0] > LONE_TAP_RATIO * sizes[1:].max()
+        if rest.is_in_doubt:
+            message = (
+                "x changes its level just after the first sample, so the record does not show which level it rested "
+                "at. The model takes it for the later one."
+            )
+        elif is_lone and result.refinement.is_bare_step:
+            message = (
+                "x is a step at the first sample, so an offset in d cannot be told from a direct path. The model "
+                "takes d for zero before the record."
+            )
+        else:
+            return []
+        return [
+            Problem(
+                "unknown start",
+                "synapse.weights",
+                f"{message} If that is wrong, subtract their resting levels from x and d.",
+            )
+        ]
 
     def _is_over_at_once(self, x: Any) -> bool:
         """Whether waiting would leave too little to learn from, as with an impulse or a step at sample 0."""
         later = as_samples(x, "input")[self.reach :]
         if len(later) <= self.reach + 1:
             return True
-        return not self.decides_later and bool(np.all(later[1] == later[0]) and np.all(later == later[0]))
+        return not (self.decides_later or self.refines) and bool(
+            np.all(later[1] == later[0]) and np.all(later == later[0])
+        )
 
     @property
     def default_criterion(self) -> Criterion:
@@ -66,3 +254,11 @@ class PlantModel(System[Outcome]):
         if self.decides_later:
             return board.connect("input", "adaptor.excitation")
         return learning_after(board, self.reach if self.waits else 0)
+
+
+def with_bias(fits: list[Fit], level: Array) -> dict[str, Any]:
+    """The values of a `LinearSynapse` that sees x as it is, from fits that measured it from `level`."""
+    return {
+        "synapse.weights": [np.concatenate([fit.b.ravel(), -fit.a[1:]]) for fit in fits],
+        "synapse.bias": [fit.level - fit.b.sum(axis=1) @ level for fit in fits],
+    }

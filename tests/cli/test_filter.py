@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from scipy.signal import lfilter
 
 from adaflow.blocks import (
     AdaptiveFilter,
@@ -220,9 +221,15 @@ def test_a_reduction_that_has_no_number_is_put_in_words(adaflow, desired, said):
 
 
 def test_a_system_that_looks_ahead_gets_whole_signals(adaflow, monkeypatch):
-    monkeypatch.setattr(Equalizer, "looks_ahead", True, raising=False)
+    monkeypatch.setattr(Equalizer, "looks_ahead", True)
     sent = np.sign(X)
     np.save("known.npy", sent[100:200])
     np.save("received.npy", received := np.convolve(sent, [1, 0.3])[:301])
     adaflow("filter --input received.npy --desired known.npy --system equalizer --taps 6 -o out.npy --plot out.png")
     assert np.array_equal(np.load("out.npy"), Equalizer(6).run(received, sent[100:200]).output)
+
+
+def test_it_gives_the_finished_model_of_a_plant(adaflow):
+    np.save("d.npy", lfilter([1, 0.5], [1, -1.8, 0.97], X))
+    line = "filter --input far.wav --desired d.npy --system output-error-iir --set zeros=1 poles=2 --weights w.npy"
+    np.testing.assert_allclose([adaflow.json(line)["weights"], np.load("w.npy")], [[1, 0.5, 1.8, -0.97]] * 2, atol=1e-6)

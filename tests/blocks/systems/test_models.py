@@ -98,7 +98,7 @@ def test_the_board_holds_the_refined_model():
     np.testing.assert_array_equal(model.board["synapse.weights"], model.coefficients)
     np.testing.assert_allclose([*model.b, *model.a], [*B, *A], atol=1e-6)
     plain = OutputErrorIIR(3, 2, refine=False).run(X[:300], D[:300])
-    np.testing.assert_array_equal(plain.coefficients, model.weights)
+    np.testing.assert_array_equal(plain.weights, model.final["synapse.weights"])
 
 
 @pytest.mark.parametrize(("kind", "noise"), [(OutputErrorIIR, 0.3), (EquationErrorIIR, 1e-4)])

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.signal import butter, lfilter
+from scipy.signal import lfilter
 
 from adaflow import AdaflowWarning
 from adaflow.blocks import EquationErrorIIR, SystemIdentifier
@@ -59,12 +59,21 @@ def test_a_step_at_the_first_sample_is_no_offset():
     np.testing.assert_allclose(model.predict(x), d, atol=1e-3)
 
 
-@pytest.mark.parametrize(("x", "x_level", "d_level"), [(TIME == 0, 5, 0), (TIME >= 2, 5, 0), (TIME >= 0, 0, 30)])
+@pytest.mark.parametrize(("x", "x_level", "d_level"), [(TIME >= 1, 5, 0), (TIME >= 0, 0, 30)])
 def test_resting_levels_that_cannot_be_known_are_reported(x, x_level, d_level):
     plant, x = [0.5, -1, 0.25, 2, 0, 0, 0, 0], 1.0 * x[PAST:]
     with pytest.warns(AdaflowWarning, match="subtract their resting levels"):
         SystemIdentifier(TAPS).run(x + x_level, lfilter(plant, 1, x) + d_level)
     np.testing.assert_allclose(SystemIdentifier(TAPS).run(x, lfilter(plant, 1, x)).weights, plant, atol=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore:x changes its level")
+@pytest.mark.parametrize("x", [TIME == 0, TIME == 3, TIME >= 2], ids=["impulse", "later impulse", "step"])
+def test_an_experiment_may_start_from_a_level(x):
+    plant, x = [0.5, -1, 0.25, 2, 0, 0, 0, 0], 1.0 * x[PAST:]
+    model = SystemIdentifier(TAPS).run(x + 5, d := lfilter(plant, 1, x) + 3)
+    np.testing.assert_allclose(model.weights, plant, atol=1e-3)
+    np.testing.assert_allclose(model.predict(x + 5), d, atol=1e-3)
 
 
 @pytest.mark.parametrize("x", [TIME == 0, TIME >= 0, TIME == -5], ids=["impulse", "step", "free decay"])
@@ -88,16 +97,3 @@ def test_an_early_click_in_the_desired_signal_leaves_no_trace(at):
         plant, x, d = record("noise on an offset", seed)
         d[at] += 1000
         np.testing.assert_allclose(SystemIdentifier(TAPS).run(x, d).weights, plant, atol=0.01, err_msg=str(seed))
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_drift_in_one_sensor_is_reported_and_drift_that_the_plant_hears_is_not(seed):
-    x, noise = np.random.default_rng(seed).standard_normal((2, 8000))
-    plant, drifting = [1, 0.6, -0.3, 0.2, 0, 0, 0, 0], x + (1 + 3 * seed) * np.linspace(0, 1, len(x)) ** 2
-    d = lfilter(plant, 1, x) + 0.05 * noise
-    with pytest.warns(AdaflowWarning, match="same high-pass filter"):
-        SystemIdentifier(TAPS).run(drifting, d)
-    cured = SystemIdentifier(TAPS).run(*lfilter(*butter(2, 0.01, "high", fs=1), [drifting, d]))
-    heard = SystemIdentifier(TAPS).run(drifting, lfilter(plant, 1, drifting) + 0.05 * noise)
-    np.testing.assert_allclose([cured.weights, heard.weights], [plant] * 2, atol=0.01)
-    assert not cured.problems and not heard.problems
