@@ -103,7 +103,7 @@ class Regression(TransferFunction):
             x, d = self.excerpt.joined()[1:]
         if self.system.has_bias and (rest := self.refinement.rest) and self.a.sum():
             return rest.level, (constant + gains @ rest.level) / self.a.sum()
-        if x is None or d is None or self.began_at_rest or not self.system.has_bias:
+        if x is None or d is None or self.starts_at_zero or not self.system.has_bias:
             return 0, 0
         return x.mean(axis=0), np.nanmean(d)
 
@@ -117,6 +117,13 @@ class Orders(NamedTuple):
 
 def denominator(weights: Array, poles: int) -> Array:
     return np.concatenate([[1], -weights[-poles:]])
+
+
+def _has_changed(record: Record, fit: Fit, adaptive: Fit, active: Array) -> bool:
+    """Whether the plant has changed, and the adaptive pass has followed it better than a fit to the whole can."""
+    times = np.flatnonzero(active * record.counts)
+    late = times[3 * len(times) // 4 :]
+    return len(late) > 8 * record.size and bool(2 * np.var(adaptive.residual[late]) < np.var(fit.residual[late]))
 
 
 class AdaptiveIIR(PlantModel[TransferFunction]):
@@ -194,6 +201,10 @@ class AdaptiveIIR(PlantModel[TransferFunction]):
                 responses = [simulate(row[np.newaxis], result.a, pulse) for row in np.atleast_2d(result.b)]
             yield from self.start_problems(result, np.array(responses))
 
+    def _adaptive_fit(self, result: TransferFunction, record: Record) -> Fit:
+        weights = result.final["synapse.weights"]
+        return record.judged(denominator(weights, self.poles), weights[: -self.poles].reshape(-1, self.zeros + 1))
+
     def fit_to(self, record: Record) -> Fit:
         return record.fit()
 
@@ -214,7 +225,8 @@ class EquationErrorIIR(AdaptiveIIR):
     zeros, poles: the orders of the numerator, from 0, and of the denominator, from 1 to 256.
     adaptor, criterion: by default `RLSAdaptor(0.999)`, which leaves out the samples that a click spoils.
     delay: the plant's dead time, in samples.
-    bias, prewindowed: as for `SystemIdentifier`. By default it allows for offsets, and for a plant already in motion.
+    bias, prewindowed, refine: as for `SystemIdentifier`. By default it allows for offsets, drift and idle time, and
+        for a plant already in motion.
 
     >>> x = np.random.default_rng(0).standard_normal(300)
     >>> EquationErrorIIR(zeros=0, poles=1).run(x, np.convolve(x, 0.5 ** np.arange(40))[:300]).a.round(2)
@@ -227,14 +239,16 @@ class EquationErrorIIR(AdaptiveIIR):
         self, result: TransferFunction, readings: list[Mended], level: Array, is_whole: bool
     ) -> dict[str, Any]:
         """A flawless record keeps the adaptive pass's model. The batch fit forgets as that does, but not while idle."""
-        ((record, _, clicks),) = readings
-        active = active_samples(record)
-        if record.in_motion and active.all() and not (clicks or record.spacing):
+        active = active_samples(record := readings[0].record)
+        if record.in_motion and not result.began_at_rest and active.all() and not readings[0].is_flawed:
             return {}
         counted = active * record.weights
         weights = counted * FORGETTING ** ((counted.sum() - counted.cumsum()) / 2)
         record = replace(record, weights=weights)
-        return with_bias([preferring_no_offset(record, record.fit())], level)
+        fit = record.fit()
+        if _has_changed(record, fit, self._adaptive_fit(result, record), active):
+            return {}
+        return with_bias([preferring_no_offset(record, fit)], level)
 
     def simulation_of(self, fit: Fit, x: Array) -> Array:
         return simulate(fit.b, fit.a, x, fit.level, self.delay)
@@ -268,8 +282,8 @@ class OutputErrorIIR(AdaptiveIIR):
     delay: the plant's dead time, in samples.
     bias, prewindowed: as for `SystemIdentifier`. By default it allows for offsets, and for a plant already in motion.
     radius: above 0 and at most 1.
-    refine: whether `run` finishes the model by a batch fit to the record's last 8,192 samples, since one pass is too
-        few for a lightly damped plant. By default it does, up to 64 weights, unless an adaptor or a criterion is named.
+    refine: whether a batch fit finishes the model, since one pass is too few for a lightly damped plant or a single
+        step. By default it does, up to 64 weights, unless an adaptor or a criterion other than L2 is named.
 
     >>> x = np.random.default_rng(0).standard_normal(2000)
     >>> OutputErrorIIR(zeros=0, poles=1).run(x, np.convolve(x, 0.5 ** np.arange(40))[:2000]).a.round(2)
@@ -310,15 +324,12 @@ class OutputErrorIIR(AdaptiveIIR):
     def values_from(
         self, result: TransferFunction, readings: list[Mended], level: Array, is_whole: bool
     ) -> dict[str, Any]:
-        ((record, fit, _),), weights = readings, result.final["synapse.weights"]
+        ((record, fit, _),) = readings
         assert isinstance(record, OutputErrorRecord)
-        a, b = denominator(weights, self.poles), weights[np.newaxis, : -self.poles]
-        adaptive, active = record.judged(a, b), active_samples(record)
+        adaptive, active = self._adaptive_fit(result, record), active_samples(record)
         fit = min(fit, record.fit(adaptive), key=lambda fit: fit.cost)
-        times = np.flatnonzero(active * record.weights)
-        late = times[3 * len(times) // 4 :]
-        if len(late) and 2 * np.var(adaptive.residual[late]) < np.var(fit.residual[late]):
-            return {}  # the plant has changed, and the adaptive pass has followed it
+        if _has_changed(record, fit, adaptive, active):
+            return {}
         fit = preferring_no_offset(record, record.with_proven_state(fit, active))
         offsets = {"x_centered.offset": level, "d_centered.offset": fit.level}
         return {"synapse.weights": np.concatenate([fit.b[0], -fit.a[1:]])} | offsets

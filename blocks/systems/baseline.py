@@ -7,6 +7,7 @@ import numpy as np
 
 from adaflow.kit import Array
 
+RIDGE = 1e-12
 SPLINE = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6  # a row for each power of time
 
 
@@ -18,21 +19,27 @@ class Baseline:
 
     def __init__(self, weights: Array, spacing: float | None, joins: tuple[int, ...]) -> None:
         self._powers = weights[:, np.newaxis] ** 2
-        if spacing is None:
-            self._basis: Any = np.ones((len(weights), 1))
-            gram = self._powers.sum(keepdims=True)
-        else:
-            self._basis = _splines([0, *joins, len(weights)], spacing)
-            gram = (self._basis.T @ self._basis.multiply(self._powers)).toarray()
-        values, vectors = np.linalg.eigh(gram)
-        known = values > 1e-9 * values[-1]  # gaps leave some splines without samples
-        self._inverse = vectors[:, known] / values[known] @ vectors[:, known].T
-        self.freedom = int(known.sum())
+        self._basis = None if spacing is None else _splines([0, *joins, len(weights)], spacing)
+        self.freedom = 1
+        if self._basis is not None:
+            from scipy.linalg import cholesky_banded
+
+            gram = self._basis.T @ self._basis.multiply(self._powers)
+            bands = np.array([np.pad(gram.diagonal(k), (k, 0)) for k in (3, 2, 1, 0)])
+            self.freedom = np.count_nonzero(bands[-1])
+            bands[-1] += RIDGE * bands[-1] + (bands[-1] == 0)  # gaps leave some splines with few samples, or none
+            self._factor = cholesky_banded(bands)
 
     def of(self, signals: Array) -> Array:
         """The baseline that is nearest to a signal, or to each column."""
-        sums = self._basis.T @ (self._powers * signals.reshape(len(signals), -1))
-        return np.reshape(self._basis @ (self._inverse @ sums), signals.shape)
+        columns = signals if signals.ndim > 1 else signals[:, np.newaxis]
+        slow = np.broadcast_to(self._powers.T @ columns / (self._powers.sum() or 1), columns.shape)
+        if self._basis is not None:
+            from scipy.linalg import cho_solve_banded
+
+            sums = self._basis.T @ (self._powers * (columns - slow))
+            slow = slow + self._basis @ cho_solve_banded((self._factor, False), sums, check_finite=False)
+        return slow.reshape(signals.shape)
 
 
 def _splines(edges: list[int], spacing: float) -> Any:

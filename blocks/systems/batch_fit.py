@@ -24,22 +24,21 @@ ONE = np.ones(1)
 
 
 class Fit(NamedTuple):
-    """`b` has a row for each input. `cost` is the weighted energy of `residual`, which `baseline` is no part of."""
+    """`b` has a row for each input. `cost` is the weighted energy of `residual`, which `baseline` is no part of.
+
+    level: the baseline at the last sample that counts.
+    """
 
     a: Array
     b: Array
     baseline: Array
     residual: Array
     cost: float
+    level: complex
 
     @property
     def is_stable(self) -> bool:
         return bool(np.all(np.abs(np.roots(self.a)) < 1))
-
-    @property
-    def level(self) -> complex:
-        """The offset at the end of the record."""
-        return self.baseline[-1]  # type: ignore[no-any-return]
 
 
 def energy(values: Array) -> float:
@@ -124,13 +123,28 @@ class Record:
             if later.is_stable:
                 fit = OutputErrorRecord(**self.fields).with_poles(later.a)
                 return self._fit(fit.a, fit.b, fit.a.sum() * fit.baseline, self.residual_of(fit.residual, fit))
-        past = -lagged(self.d, range(1, self.poles + 1))
-        solution = self._solve(np.column_stack([past, self._inputs]), self.d)
+        solution = self._solve(self.slopes(near), self.d)
         return self.judged(np.concatenate([ONE, solution[: self.poles]]), self._numerators(solution[self.poles :]))
 
     def judged(self, a: Array, b: Array) -> Fit:
         """The fit of a given model, with the baseline and the state that suit it best."""
         return self._leveled(a, b, np.convolve(self.d, a)[: len(self.d)] - self._inputs @ b.ravel())
+
+    def simulated(self, fit: Fit) -> tuple["Record", Fit]:
+        """The same record and model under output error, if the model is stable."""
+        if not self.poles or not fit.is_stable:
+            return self, fit
+        record = OutputErrorRecord(**self.fields)
+        return record, record.judged(fit.a, fit.b)
+
+    def slopes(self, fit: Fit | None) -> Array:
+        """A column for each of a[1:] and b, with what it takes from the residual."""
+        return np.column_stack([-lagged(self.d, range(1, self.poles + 1)), self._inputs])
+
+    def left_by(self, columns: Array, target: Array) -> tuple[float, Array]:
+        """The cost that a fit of `columns` and the baseline leaves, and their weights."""
+        solution = self._solve(columns, target)
+        return self._leveled(ONE, ONE, target - columns @ solution).cost, solution
 
     def response(self, fit: Fit) -> Array:
         """What a pulse in each input takes from the residual."""
@@ -196,7 +210,8 @@ class Record:
         return self._fit(a, b, baseline, left - baseline)
 
     def _fit(self, a: Array, b: Array, baseline: Array, residual: Array) -> Fit:
-        return Fit(a, b, baseline, residual, energy(self.counts * residual))
+        last = -1 - np.argmax(self.counts[::-1] > 0)
+        return Fit(a, b, baseline, residual, energy(self.counts * residual), baseline[last])
 
 
 class OutputErrorRecord(Record):
@@ -208,6 +223,14 @@ class OutputErrorRecord(Record):
     def judged(self, a: Array, b: Array) -> Fit:
         left, free = self.d - through_poles(a, self._inputs @ b.ravel()), through_poles(a, self._pulses)
         return self._leveled(a, b, left - free @ self._solve(free, left))
+
+    def simulated(self, fit: Fit) -> tuple[Record, Fit]:
+        return self, fit
+
+    def slopes(self, fit: Fit | None) -> Array:
+        assert fit is not None
+        past = -lagged(self.d - fit.residual - fit.baseline, range(1, self.poles + 1))
+        return through_poles(fit.a, np.column_stack([past, self._driven]))
 
     def response(self, fit: Fit) -> Array:
         radius = np.clip(np.abs(np.roots(fit.a)).max(), 0.1, 0.999)
@@ -292,9 +315,7 @@ class OutputErrorRecord(Record):
 
     def _descend(self, fit: Fit) -> Fit:
         for _ in range(MOST_STEPS):
-            slopes = -lagged(through_poles(fit.a, self.d - fit.residual - fit.baseline), range(1, self.poles + 1))
-            columns = np.column_stack([slopes, through_poles(fit.a, self._driven)])
-            step = np.concatenate([[0], self._solve(columns, fit.residual)])
+            step = np.concatenate([[0], self._solve(self.slopes(fit), fit.residual)])
             trials = (self.with_poles(self._stable(fit.a + step[: self.poles + 1] / 4**k)) for k in range(6))
             better = next((trial for trial in trials if trial.cost < fit.cost), fit)
             if better.cost >= (1 - LEAST_GAIN) * fit.cost:

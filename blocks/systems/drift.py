@@ -7,11 +7,13 @@ import numpy as np
 from adaflow.kit import Array
 
 from .baseline import Baseline
-from .batch_fit import Fit, Record, energy
+from .batch_fit import Fit, Record, energy, through_poles
 
-SHORTEST_SPACING, MOST_INTERVALS = 64, 64  # samples between knots, and in a record
+SHORTEST_SPACING = 64  # samples between knots
 SPACING_PER_TAP, SPACING_PER_TIME_SCALE = 4, 8  # a baseline must be too slow to stand in for the plant
 KNOT_COST = 8.0  # how many times more a knot must explain than it would by chance
+HIDDEN_SHARE = 0.2  # of the energy of the model's output
+TAIL_TIMES = 16 * 3.0 ** np.arange(5)  # time constants, in samples
 ROUNDING = 1e-20  # of the energy of d
 
 
@@ -19,7 +21,7 @@ def allowing_for_drift(record: Record, near: Fit | None = None) -> tuple[Record,
     """The record with the simplest baseline that the data call for, and its fit."""
     record, length = replace(record, spacing=None), len(record.d)
     plain = record.fit(near)
-    finest = max(SHORTEST_SPACING, length / MOST_INTERVALS, SPACING_PER_TAP * len(record.lags))
+    finest = max(SHORTEST_SPACING, SPACING_PER_TAP * len(record.lags))
     if not record.bias or np.count_nonzero(record.counts) < max(2 * finest, 4 * record.size):
         return record, plain
     fine = replace(record, spacing=finest).fit(near)
@@ -33,10 +35,41 @@ def allowing_for_drift(record: Record, near: Fit | None = None) -> tuple[Record,
         return record, plain
     drifting = replace(record, spacing=spacings[np.argmin(costs)])
     fit = drifting.fit(fine)
-    is_better = fit.cost + price * drifting.baseline.freedom < plain.cost + price
-    return (
-        (drifting, fit) if is_better and 2 * spacings[np.argmin(costs)] > _shortest_spacing(fit.a) else (record, plain)
+    cost = fit.cost + price * (drifting.baseline.freedom - 1)
+    is_drift = (
+        cost < plain.cost
+        and 2 * spacings[np.argmin(costs)] > _shortest_spacing(fit.a)
+        and _is_worth_it(drifting, fit, plain, price)
+        and not _is_slow_response(record, fit, cost, price)
     )
+    return (drifting, fit) if is_drift else (record, plain)
+
+
+def _is_worth_it(drifting: Record, fit: Fit, plain: Fit, price: float) -> bool:
+    """A baseline that hides much of the experiment adds noise to the model, so the rest must refute the plain fit."""
+    record, simulated = drifting.simulated(fit)
+    output = record.d - simulated.baseline - simulated.residual
+    seen, whole = (energy(record.counts * (output - slow)) for slow in (record.baseline.of(output), output.mean()))
+    return seen > (1 - HIDDEN_SHARE) * whole or drifting.judged(plain.a, plain.b).cost > fit.cost + 2 * price
+
+
+def _is_slow_response(record: Record, fit: Fit, cost: float, price: float) -> bool:
+    """Whether a tail of the plant's response, which the model lacks, explains the baseline for less than `cost`.
+
+    A tail that only takes back the model's gain says that the plant does not hear the slow part of x, which drifts.
+    """
+    poles = 1 - 1 / TAIL_TIMES[len(record.d) > TAIL_TIMES]
+    swings = record.x - record.x[: int(TAIL_TIMES[0])].mean(axis=0)
+    tails = np.column_stack([through_poles(np.array([1, -pole]), (1 - pole) * swings) for pole in poles])
+    slopes, slow = record.slopes(fit), fit.residual + fit.baseline
+    states = poles ** np.arange(len(record.d))[:, np.newaxis]  # alone, these are a sensor that warms up
+    left, weights = record.left_by(np.column_stack([tails, states, slopes]), slow)
+    by_tails, by_states = (record.left_by(np.column_stack([part, slopes]), slow)[0] for part in (tails, states))
+    if left + price * tails.shape[1] > min(cost, by_states) or by_tails > by_states:
+        return False
+    gains = record.response(fit).sum(axis=1)
+    added = weights[: tails.shape[1]].reshape(len(poles), -1).sum(axis=0)
+    return bool(np.all(np.abs(gains + added) >= np.abs(gains) / 2))
 
 
 def _shortest_spacing(a: Array) -> float:
@@ -48,9 +81,9 @@ def _chance_gain(record: Record, slow: Array, baseline: Baseline, spacing: float
 
     It is averaged with itself as the weight, since the misfit to a step or a blow lies in one place.
     """
-    gains = (
-        np.abs(record.counts * (Baseline(record.counts, spacing / 2, record.joins).of(slow) - baseline.of(slow))) ** 2
-    )
+    finer, counts = Baseline(record.counts, spacing / 2, record.joins), record.counts
+    gains = np.abs(counts * (finer.of(slow) - baseline.of(slow))) ** 2
     gains = np.add.reduceat(gains, np.arange(0, len(gains), int(spacing)))
     typical = float(gains @ (gains / gains.sum())) / 2 if gains.any() else 0.0
-    return max(typical, energy(record.counts * np.diff(slow, prepend=slow[0])) / len(slow) / 8)
+    # A few knots may gain little by luck, so the residual's power sets a floor.
+    return max(typical, energy(counts * (slow - finer.of(slow))) / energy(counts) / 4)

@@ -8,13 +8,14 @@ import numpy as np
 from adaflow.kit import Array
 
 from ..adaptors.least_squares.start import QUIET_SHARE
-from .batch_fit import Fit, OutputErrorRecord, Record, energy
+from .batch_fit import Fit, Record, energy
 
 BLOCK = 32  # samples
 STILL_SHARE = 1e-2  # of the power of x in its loudest block
 NOISE_RATIO = 2.5  # of the median power of d in the blocks where x is still
 SHORTEST_IDLE = 256  # samples
 LEVEL_COST = 16.0  # samples' worth of the residual, by which a less likely resting level must prove better
+HEARD_SHARE = 0.1  # of the residual
 OFFSET_RATIO = 2.0  # of the power of x's last level to that of its swing
 
 
@@ -50,6 +51,14 @@ def resting_level(record: Record) -> Rest:
     costs = np.array([replace(record, x=x - level).fit().cost for level in levels])
     good = np.flatnonzero(costs <= costs.min() * (1 + LEVEL_COST / len(x)) + 1e-20 * energy(record.d))
     return Rest(levels[good[0]], is_offset and not begins_level and len(good) > 1)
+
+
+def refutes(record: Record, fit: Fit, from_rest: Fit) -> bool:
+    """Whether the later samples show a plant that the fit from rest has missed, since it took a click for a blow."""
+    record, fit = record.simulated(fit)
+    deaf = record.judged(fit.a, 0 * fit.b).cost
+    missed = not from_rest.is_stable or record.judged(from_rest.a, from_rest.b).cost > (1 + HEARD_SHARE) * fit.cost
+    return missed and fit.cost < (1 - HEARD_SHARE) * deaf - LEVEL_COST * record.size * deaf / len(record.d)
 
 
 def is_bare_step(record: Record) -> bool:
@@ -95,6 +104,6 @@ def explains_most(record: Record, fit: Fit) -> bool:
     """Whether the model, simulated, leaves less than a quarter of d's swing while the plant is active."""
     if not fit.is_stable:
         return False
-    simulated = (OutputErrorRecord(**record.fields) if record.poles else record).judged(fit.a, fit.b)
+    simulated = record.simulated(fit)[1]
     weights = record.counts * active_samples(record)
     return 4 * energy(weights * simulated.residual) < energy(weights * (record.d - simulated.baseline))

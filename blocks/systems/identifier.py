@@ -35,9 +35,9 @@ class Model(PlantResult):
         trained, system = self.setup.inputs.get("input"), self.system
         if output not in (None, "output") or not (system.has_bias and system.waits):
             return simulated
-        if self.began_at_rest:
-            if not (rest := self.refinement.rest):
-                return simulated
+        if self.starts_at_zero:
+            return simulated
+        if rest := self.refinement.rest:
             levels = rest.level
         else:
             record = as_samples(x, "x") if trained is None else trained  # a stream keeps only part of its input
@@ -77,6 +77,8 @@ class SystemIdentifier(PlantModel[Model]):
     prewindowed: whether it learns from sample 0, as if x had been zero before, or waits until the delay line is full.
         By default it has a bias, and keeps the first samples only if x holds still after them, as an impulse does.
         With an adaptor named, it is the textbook filter: it has no bias, and learns from sample 0.
+    refine: whether a batch fit replaces the adaptive pass's model where clicks, drift or offsets have spoiled that.
+        By default it does, unless an adaptor or a criterion is named.
 
     >>> x = np.random.default_rng(0).standard_normal(200)
     >>> SystemIdentifier(taps=3).run(x, np.convolve(x, [1, 2, 3])[:200]).impulse_response.round(2)

@@ -9,7 +9,7 @@ import numpy as np
 
 from adaflow.kit import Array
 
-from .batch_fit import Fit, OutputErrorRecord, Record
+from .batch_fit import Fit, Record
 from .drift import allowing_for_drift
 
 SHORT_SPAN, LONG_SPAN, SCALE_SPAN = 7, 65, 129  # samples: of two running medians, and of the scale about them
@@ -29,6 +29,10 @@ class Mended(NamedTuple):
     fit: Fit
     clicks: int = 0
 
+    @property
+    def is_flawed(self) -> bool:
+        return bool(self.clicks or self.record.spacing)
+
 
 def mended(record: Record) -> Mended:
     """The best of the fits that begin with and without the spikes of each signal."""
@@ -38,13 +42,9 @@ def mended(record: Record) -> Mended:
     readings = [_settled(record, smooth, *start) for start in starts]
     if len(readings) == 1:
         return readings[0]
-    # Equation error would favor a model that whitens the noise, so stable models are compared by simulating them.
-    kind = OutputErrorRecord if record.poles and all(each.fit.is_stable for each in readings) else type(record)
-    powers = []
-    for each in readings:
-        simulated = kind(**each.record.fields)
-        residual = _residual(record, simulated, simulated.judged(each.fit.a, each.fit.b))
-        powers.append(np.abs(residual[record.counts > 0]) ** 2)
+    # Equation error would favor a model that whitens the noise, so the models are compared by simulating them.
+    residuals = (_residual(record, *each.record.simulated(each.fit)) for each in readings)
+    powers = [np.abs(residual[record.counts > 0]) ** 2 for residual in residuals]
     usual = TAIL_POWER * max(min(np.quantile(power, 0.75) for power in powers), _rounding(record))
     costs = [np.log1p(power / usual).sum() + reading.clicks for power, reading in zip(powers, readings, strict=True)]
     return readings[np.argmin(costs)]
@@ -95,7 +95,7 @@ def _settled(measured: Record, smooth: Array, in_x: Array, in_d: Array) -> Mende
             x, unheard = _as_heard(measured.x, smooth, suspects, record, fit)
             record = replace(record, x=x)
             fit = record.judged(fit.a, fit.b)
-        clicks = _clicks(record, _residual(measured, record, fit), fit) & (measured.counts > 0)
+        clicks = _clicks(measured, *record.simulated(fit)) & (measured.counts > 0)
         is_same = np.array_equal(clicks, in_d) and np.array_equal(unheard, in_x)
         if is_same and (turn or not in_x.any()):
             break
@@ -109,17 +109,19 @@ def _residual(measured: Record, record: Record, fit: Fit) -> Array:
     return np.asarray(fit.residual + record.residual_of(measured.d - record.d, fit))
 
 
-def _clicks(record: Record, residual: Array, fit: Fit) -> Array:
+def _clicks(measured: Record, record: Record, fit: Fit) -> Array:
     """Where the residual spikes, by more than the model's own misfit could."""
     from scipy.ndimage import maximum_filter1d
 
+    residual = _residual(measured, record, fit)
     excess = _spikes(residual)[1]
     if not excess.any():
         return excess > 0
     output = record.residual_of(record.d, fit) - fit.residual - fit.baseline
     nearby = maximum_filter1d(np.abs(output - np.median(output.real)), LONG_SPAN)
+    sizes = np.minimum(excess, np.abs(residual))
     return np.asarray(
-        np.minimum(excess, np.abs(residual)) > np.maximum(MISFIT_SHARE * nearby, _rounding(record) ** 0.5)
+        (sizes > _rounding(record) ** 0.5) & (maximum_filter1d(sizes, SHORT_SPAN) > MISFIT_SHARE * nearby)
     )
 
 

@@ -19,23 +19,23 @@ from .batch_fit import Fit, Record
 from .boards import GuardedResult, filter_board, learning_after
 from .drift import allowing_for_drift
 from .excerpt import Excerpt
-from .experiment import Rest, ends_at_once, explains_most, is_bare_step, resting_level
+from .experiment import Rest, ends_at_once, explains_most, is_bare_step, refutes, resting_level
 from .mending import Mended, mended
 
 LONE_TAP_RATIO = 3.0  # of the first tap to the largest other; an offset in d would all go to that tap
-SEEN_IN_THE_ERROR = ("louder", "nothing learned")
+OF_THE_ERROR, OF_THE_LAGS = ("louder", "nothing learned"), ("beyond the taps", "desired leads")  # kinds of problem
 
 
 class Refinement(NamedTuple):
     """values: those that replace the adaptive pass's, by address. rest: None if the plant began in motion.
 
-    explains: whether the batch fit accounts for most of d, wherever the experiment was under way.
+    refuted: the kinds of problem that the adaptive pass or a flaw may suggest, though the batch fit has done the job.
     """
 
     values: dict[str, Any]
     rest: Rest | None = None
     is_bare_step: bool = False
-    explains: bool = False
+    refuted: tuple[str, ...] = ()
 
 
 class PlantResult(GuardedResult):
@@ -86,8 +86,13 @@ class PlantResult(GuardedResult):
         return self._of_the_model(super().problems_given(x, d, error))
 
     def _of_the_model(self, problems: list[Problem]) -> list[Problem]:
-        """What the adaptive pass's error suggests is no problem if the batch fit has done the job."""
-        return [each for each in problems if each.kind not in SEEN_IN_THE_ERROR or not self.refinement.explains]
+        doubtful = OF_THE_ERROR + OF_THE_LAGS  # only these are worth a batch fit that nobody has asked for
+        return [each for each in problems if each.kind not in doubtful or each.kind not in self.refinement.refuted]
+
+    @property
+    def starts_at_zero(self) -> bool:
+        """Whether the model is the adaptive pass's, and that took x and d for zero before the record."""
+        return self.began_at_rest and not self.refinement.values
 
     @property
     def began_at_rest(self) -> bool:
@@ -181,18 +186,24 @@ class PlantModel(System[Outcome]):
         is_resized = np.size(result.final["synapse.weights"]) != len(records) * records[0].size
         if is_resized or any(np.count_nonzero(record.weights) <= record.size + 1 for record in records):
             return Refinement({})
-        rest, level = None, self.operating_point(result, x)
-        if times[0] == 0 and (not self.waits or result.began_at_rest):
-            records = [replace(record, in_motion=False) for record in records]
-            rest = Rest(0 * x[0]) if not self.waits else resting_level(records[0])
-            level = rest.level
-        elif any(np.count_nonzero(record.counts) < 2 * record.size + 2 for record in records):
+        is_from_rest = times[0] == 0 and (not self.waits or result.began_at_rest)
+        goes_on = not is_from_rest or (self.waits and np.any(x[self.reach + 1 :] != x[-1]))
+        rest, readings = None, []
+        if goes_on and all(np.count_nonzero(record.counts) > 2 * record.size + 2 for record in records):
+            readings = self._fitted(records, level := self.operating_point(result, x))
+        if is_from_rest:
+            resting = [replace(record, in_motion=False) for record in records]
+            start = resting_level(resting[0]) if self.waits else Rest(0 * x[0])
+            from_rest = self._fitted(resting, start.level)
+            if not any(refutes(*later[:2], first.fit) for later, first in zip(readings, from_rest, strict=False)):
+                rest, level, readings = start, start.level, from_rest
+        if not readings:
             return Refinement({})
-        readings = [self._fitted(replace(record, x=x - level)) for record in records]
-        is_whole = len(times) == times[-1] + 1
-        values = self.values_from(result, readings, level, is_whole)
-        explains = bool(values) and all(explains_most(*reading[:2]) for reading in readings)
-        return Refinement(values, rest, is_bare_step(readings[0].record), explains)
+        values = self.values_from(result, readings, level, is_whole=len(times) == times[-1] + 1)
+        refuted: tuple[str, ...] = ()
+        if values and all(explains_most(*reading[:2]) for reading in readings):
+            refuted = OF_THE_ERROR + OF_THE_LAGS * any(reading.is_flawed for reading in readings)
+        return Refinement(values, rest, is_bare_step(readings[0].record), refuted)
 
     def operating_point(self, result: Outcome, x: Array) -> Array:
         """The level from which the batch fit measures x."""
@@ -202,8 +213,11 @@ class PlantModel(System[Outcome]):
         """The learned values to replace, given the fit to each output with x measured from `level`."""
         raise NotImplementedError
 
-    def _fitted(self, record: Record) -> Mended:
-        return mended(record) if self.values["criterion"] is None else Mended(*allowing_for_drift(record))
+    def _fitted(self, records: list[Record], level: Array) -> list[Mended]:
+        centered = (replace(record, x=record.x - level) for record in records)
+        if self.values["criterion"] is None:
+            return list(map(mended, centered))
+        return [Mended(*allowing_for_drift(record)) for record in centered]
 
     def start_problems(self, result: Outcome, response: Array) -> list[Problem]:
         """response: the model's impulse response, with a row for each path."""

@@ -113,7 +113,7 @@ def test_a_stream_ends_at_the_model_of_a_run(system):
 @pytest.mark.parametrize("level", [1, 0.01])
 def test_a_plant_that_has_changed_is_still_followed(system, level):
     _, x, d = record(system, np.tile(noise(), 2))
-    response, new_x, new_d = record(system, np.random.default_rng(3).standard_normal(16_000), seed=5)
+    response, new_x, new_d = record(system, np.random.default_rng(3).standard_normal(20_000), seed=5)
     assert miss(system.run(np.r_[x, level * new_x], np.r_[d, level * new_d]), response) < 0.01
 
 
