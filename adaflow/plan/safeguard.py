@@ -4,7 +4,8 @@ import networkx as nx
 
 from adaflow.describe.address import Port
 from adaflow.describe.block import Block
-from adaflow.describe.roles import Criterion
+from adaflow.describe.ports import BlockFunction, History, Update
+from adaflow.describe.roles import Adaptor, Criterion
 from adaflow.describe.safeguard import Limit, Safeguard
 from adaflow.plan.wiring import Blocks, Wire, Wiring
 
@@ -15,7 +16,11 @@ def add_safeguards(wiring: Wiring, blocks: Blocks) -> None:
     The limit depends on the present desired value. So a run that does not learn gets no such wires, and neither does
     a filter whose output is not compared with that value directly, or feeds it.
     """
-    graph = nx.DiGraph((source.block, target.block) for source, target in wiring.wires)
+    graph = nx.DiGraph()
+    graph.add_nodes_from(blocks)
+    graph.add_edges_from(
+        (source.block, target.block) for source, target in wiring.wires if not _only_teaches(blocks, target)
+    )
     for path, learner in blocks.items():
         for name, safeguard in learner.declared(Safeguard).items():
             owner = wiring.adapts[path].weights.block if path in wiring.adapts else path
@@ -28,6 +33,15 @@ def add_safeguards(wiring: Wiring, blocks: Blocks) -> None:
                 _connect(wiring, Port(path, safeguard.limit), Port(owner, limit_name))
                 _connect(wiring, Port(owner, limit.estimate), Port(path, name))
                 graph.add_edges_from([(path, owner), (owner, path)])
+
+
+def _only_teaches(blocks: Blocks, port: Port) -> bool:
+    """Whether nothing but its block's own learning reads an input, so that no signal passes through it."""
+    block = blocks[port.block]
+    if isinstance(block, Adaptor) or any(line.of == port.name for line in block.declared(History).values()):
+        return False
+    readers = [item for item in block.declared(BlockFunction).values() if port.name in block.names_read(item)]
+    return bool(readers) and all(isinstance(item, Update) and item.learns for item in readers)
 
 
 def _is_given(wiring: Wiring, path: str, block: Block, parameter: str | None) -> bool:

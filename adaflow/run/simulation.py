@@ -207,16 +207,21 @@ class Simulation:
             if stepper.machine.clock[0] > self.sample or stepper.fault:  # a refused or empty chunk fixes no width
                 self._setup, self._stepper = setup, stepper
 
-    def coast(self, samples: int) -> Result:
-        """What the next samples would give if all data were zero. The run, and so `final`, stay as they are."""
+    def coast(self, samples: int, *, hold: bool = False) -> Result:
+        """What the next samples would give if all data were zero. The run, and so `final`, stay as they are.
+
+        hold: the data keep their last values instead, so that an offset does not end in a step.
+        """
         if not (samples := Size(at_least=0).accept(samples, "samples")):
             return self._planned().empty_result()
         stepper = self._ready()
         machine = stepper.machine
-        silence = [np.zeros((1, samples * buffer.width), buffer.dtype) for buffer in machine.program.data]
+        data = [np.zeros((1, samples * buffer.width), buffer.dtype) for buffer in machine.program.data]
+        for rows, buffer in zip(data, machine.program.data, strict=True) if hold else ():
+            rows[0] = np.tile(np.nan_to_num(machine.memory.view(buffer.port)).ravel(), samples)
         before = take_snapshot(machine)
         try:
-            ahead = stepper.run_in_chunks(samples, 0, silence, epoch=ENDLESS)
+            ahead = stepper.run_in_chunks(samples, 0, data, epoch=ENDLESS)
         finally:
             restore(machine, before)
             stepper.fault = None

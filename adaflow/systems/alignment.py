@@ -20,7 +20,7 @@ def without_lag(result: Result, simulation: Simulation, latency: int) -> Result:
         return result
     lagging = _lagging(result)
     if result.samples <= result.epoch and all(result.plan.recordings[index].every == 1 for index in lagging):
-        tail = None if result.diverged else simulation.coast(latency)
+        tail = None if result.diverged else simulation.coast(latency, hold=True)
         aligned = {
             index: _shifted(result.recorded(index), latency, None if tail is None else tail.recorded(index))
             for index in lagging
@@ -78,4 +78,4 @@ def _pieces(simulation: Simulation, samples: int, latency: int, longest: int) ->
         yield (piece := simulation.run(samples=min(longest, samples - done)))
         if piece.diverged:
             return
-    yield simulation.coast(latency)
+    yield simulation.coast(latency, hold=True)

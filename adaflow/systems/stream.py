@@ -25,4 +25,4 @@ class Stream(Generic[Outcome]):
 
     def flush(self) -> Outcome:
         """The last `latency` samples, which are still inside. It changes no state, and no weight."""
-        return self.system.as_result(self.simulation.coast(self.system.latency))
+        return self.system.as_result(self.simulation.coast(self.system.latency, hold=True))
