@@ -63,9 +63,22 @@ class KRLS(IsotropicKernelAlgorithm):
             for i in range(known):
                 point = centers[:, i]
                 miss = _targets[i] - predict(point, _wanted_width, centers, weights, count, _kernels)
-                absorb(point, miss, threshold, centers, weights, count, basis, covariance, _kernels, _projection, _gain)
+                absorb(
+                    point,
+                    miss,
+                    threshold,
+                    0.0,
+                    centers,
+                    weights,
+                    count,
+                    basis,
+                    covariance,
+                    _kernels,
+                    _projection,
+                    _gain,
+                )
             error = desired - predict(input, _wanted_width, centers, weights, count, _kernels)
-        absorb(input, error, threshold, centers, weights, count, basis, covariance, _kernels, _projection, _gain)
+        absorb(input, error, threshold, 0.0, centers, weights, count, basis, covariance, _kernels, _projection, _gain)
 
 
 def predict(point: Vector, width: Scalar, centers: Vector, weights: Vector, count: Vector, kernels: Vector) -> Scalar:
@@ -79,6 +92,7 @@ def absorb(
     input: Vector,
     error: Scalar,
     threshold: Scalar,
+    noise: Scalar,
     centers: Vector,
     weights: Vector,
     count: Vector,
@@ -88,29 +102,39 @@ def absorb(
     _projection: Vector,
     _gain: Vector,
 ) -> None:
-    """Learn from one sample, given its error and its kernels."""
-    # This is plain RLS on the input's coordinates in an orthonormal basis. Each row of `basis` makes one of
-    # its vectors from the centers' kernels. K^-1 is basis^T basis, but to keep that would lose twice the digits.
+    """Learn from one sample, given its error and its kernels. `noise` is the regularization, and may be zero."""
     used = in_use(count, weights)
     projection, gain = _projection[:used], _gain[:used]
-    for i in range(used):
-        projection[i] = dot(basis[i, : i + 1], _kernels[: i + 1])
-    for i in range(used):
-        gain[i] = dot(covariance[i, :used], projection)
-    novelty, spread = 1 - norm2(projection), 1 + dot(gain, projection)
-    if used < len(weights) and novelty > max(threshold, NOISE_IN_EPSILONS * epsilon(threshold)):
+    novelty, spread = project(used, basis, covariance, _kernels, _projection, _gain)
+    rest = 1.0  # the share of the error that is left to the old centers
+    if used < len(weights) and novelty > max(threshold, NOISE_IN_EPSILONS * epsilon(novelty)):
         add_center(centers, weights, count, input)
         stretch, newest = 1 / np.sqrt(novelty), basis[used, : used + 1]
+        whole = novelty + noise * spread
+        share, rest = novelty / whole, noise * spread / whole
         fill(newest, 0)
         newest[used] = stretch
         for i in range(used):
             add_scaled(newest[: i + 1], -stretch * projection[i], basis[i, : i + 1])
-            covariance[i, used] = covariance[used, i] = -stretch * gain[i]
-        covariance[used, used] = spread / novelty
-        add_scaled(weights[: used + 1], stretch * error, newest)
-    else:
-        shrink = 1 / np.sqrt(spread)
+            covariance[i, used] = covariance[used, i] = -share * stretch * gain[i]
+        covariance[used, used] = spread / whole
+        add_scaled(weights[: used + 1], share * stretch * error, newest)
+    if rest > 0:
+        shrink = np.sqrt(rest) / np.sqrt(spread)
         scale(gain, shrink)
         for i in range(used):
             add_scaled(covariance[i, :used], -gain[i], gain)  # equal products keep it exactly symmetric
             add_scaled(weights[: i + 1], shrink * error * gain[i], basis[i, : i + 1])
+
+
+def project(
+    used: int, basis: Vector, covariance: Vector, kernels: Vector, projection: Vector, gain: Vector
+) -> tuple[Scalar, Scalar]:
+    """An input's novelty, and its error's variance over that of the noise. It fills `projection` and `gain`."""
+    # This is plain RLS on the input's coordinates in an orthonormal basis. Each row of `basis` makes one of
+    # its vectors from the centers' kernels. K^-1 is basis^T basis, but to keep that would lose twice the digits.
+    for i in range(used):
+        projection[i] = dot(basis[i, : i + 1], kernels[: i + 1])
+    for i in range(used):
+        gain[i] = dot(covariance[i, :used], projection[:used])
+    return 1 - norm2(projection[:used]), 1 + dot(gain[:used], projection[:used])

@@ -1,49 +1,94 @@
 from typing import Any
 
-from adaflow.kit import In, Scalar, State, Vector, abs2, dot, emit, fill, parameter, sign, size, update
+import numpy as np
 
+from adaflow.kit import (
+    In,
+    Scalar,
+    State,
+    StateGroup,
+    Vector,
+    abs2,
+    copy,
+    dot,
+    emit,
+    fill,
+    parameter,
+    sign,
+    size,
+    update,
+)
+
+from ...memories.examples import MOST_EXAMPLES, Examples, cell_of, keep, take_out
 from ...memories.power import reciprocal
 from ...operators.expansions.gaussian import gaussians
 from .base import KernelAlgorithm, in_use, learned
-from .krls import absorb
+from .evidence import Trial, gather, improve
+from .krls import absorb, project
+from .schedule import Schedule, hasten, is_due
 
 FAR = 100.0  # a squared distance in widths, at which a kernel is nothing
 REACH = 1.5  # of the desired signal's peak: the largest output
 CLICK = 10.0  # of that peak: the largest desired value that is learned from as it is
 SETTLING = 16  # samples, before which the peak is too rough to judge a click by
+THRESHOLD = 1e-2  # the default one, unless the noise is less
+FINENESS = 4.0  # of the cells of examples
+UNKNOWN = 0.25  # of the prior variance, where the examples say little about the output
+
+
+class Former(StateGroup):
+    """The centers before a refit, and the outputs there."""
+
+    centers = State(("capacity", "n"), scratch=True)
+    outputs = State("capacity", scratch=True)
 
 
 class TrackingKRLS(KernelAlgorithm):
-    """`KRLS` for signals of any level and offset, and for a plant that changes. It is `KernelFilter`'s default.
+    """`KRLS` that chooses its widths, for any signal level and a changing plant. It is `KernelFilter`'s default.
 
     The kernel's width along each input is width * sqrt(n) * `spread` for n inputs, where `spread` has a value for each
     channel of the delay line. The kernels are added to `baseline`. `KernelFilter` wires a `Standardizer` to each.
-    When either changes, it refits as `KRLS` does for a new width, so they should seldom change. The output stays
-    within 1.5 times the desired signal's peak about the baseline, and a click in that signal counts as a smaller one.
+    It keeps up to 1,024 examples from all over the input's range, and refits to them when either of those changes, so
+    they should seldom change. The output stays within 1.5 times the desired signal's peak about the baseline, and a
+    click in that signal counts as a smaller one.
 
-    width: > 0; 1 is about the distance between two inputs taken at random.
-    threshold, capacity: as for `KRLS`.
+    width: > 0; 1 is about the distance between two inputs taken at random. By default it chooses one for each input,
+        and a regularization, by the likelihood of its examples. It does so ever more seldom, and after a rise in the
+        error. `fitted_widths` has them, times `spread`.
+    threshold: as for `KRLS`. By default it is 0.01, or down to 0.0001 for examples with less noise than that.
     drift: >= 0, the variance that each weight gains in a sample, over that of the noise. More tracks faster.
+    capacity: as for `KRLS`.
 
     >>> x = np.random.default_rng(0).uniform(-3, 3, 300)
-    >>> out = KernelFilter(1, TrackingKRLS(threshold=1e-5)).run(5000 + 1000 * x, 100 + np.sin(x))
-    >>> print(abs(out.error[200:]).max() < 0.02)
+    >>> out = KernelFilter(1, TrackingKRLS(capacity=64)).run(5000 + 1000 * x, 100 + np.sin(3 * x))
+    >>> print(abs(out.error[200:]).max() < 0.05)
     True
     """
 
-    threshold: Any = parameter(default=1e-2, above=0, below=1, log=True)
+    width: Any = parameter(default=None, above=0, log=True)
+    threshold: Any = parameter(default=None, above=0, below=1, log=True)
     drift: Any = parameter(default=1e-4, at_least=0, log=True)
     capacity: int = size(default=500, kw_only=True)
     basis: Any = learned("capacity", "capacity", real=True)
     covariance: Any = learned("capacity", "capacity", real=True)
-    fitted_widths: Any = learned("inputs", real=True)
+    chosen_widths: Any = learned("n", real=True)
+    chosen_from: Any = learned(at_least=0)  # examples
+    noise: Any = learned(at_least=0)  # its variance, over that of the kernels' sum
+    fitted_widths: Any = learned("n", real=True)
     fitted_baseline: Any = learned()
     peak: Any = learned(at_least=0)
     spread = In("inputs", real=True)
     baseline = In(broadcast=True)
+    _examples = Examples()
+    _targets = State(MOST_EXAMPLES)
+    _spread = State("inputs", real=True)  # at which the examples were sorted
+    _schedule = Schedule()
+    _trial = Trial()
+    _former = Former()
+    _gains = State("n", real=True, scratch=True)
+    _point = State("n", scratch=True)
     _projection = State("capacity", real=True, scratch=True)
     _gain = State("capacity", real=True, scratch=True)
-    _targets = State("capacity", scratch=True)
 
     @emit
     def _estimate(
@@ -59,12 +104,16 @@ class TrackingKRLS(KernelAlgorithm):
     def learn(
         input: Vector,
         desired: Scalar,
+        error: Scalar,
         spread: Vector,
         baseline: Scalar,
         width: Scalar,
         threshold: Scalar,
         drift: Scalar,
         sample: int,
+        chosen_widths: Vector,
+        chosen_from: Vector,
+        noise: Vector,
         fitted_widths: Vector,
         fitted_baseline: Vector,
         peak: Vector,
@@ -74,53 +123,153 @@ class TrackingKRLS(KernelAlgorithm):
         basis: Vector,
         covariance: Vector,
         _estimate: Scalar,
+        _examples: Examples,
         _targets: Vector,
+        _spread: Vector,
+        _schedule: Schedule,
+        _trial: Trial,
+        _former: Former,
+        _gains: Vector,
+        _point: Vector,
         _kernels: Vector,
         _projection: Vector,
         _gain: Vector,
     ) -> None:
-        estimate = _estimate
-        if baseline != fitted_baseline[0] or differ(fitted_widths, spread, width):
+        n, estimate, is_stale = len(input), _estimate, baseline != fitted_baseline[0]
+        for j in range(n):
+            _gains[j] = np.sqrt(reciprocal(n * spread[j * len(spread) // n] ** 2))
+        if differ(_spread, spread):
+            copy(_spread, spread)
+            sort_again(_examples, _targets, input, _gains, _point)
+            hasten(_schedule)
+            chosen_from[0] = min(chosen_from[0], _examples.count) if sample > 0 else chosen_from[0]
+        if width is None and is_due(_schedule, abs2(error)) and 2 * _examples.count >= chosen_from[0]:
+            is_stale |= choose(_trial, _examples, _targets, _gains, baseline, chosen_widths, chosen_from, noise)
+        for j in range(n):
+            is_stale |= fitted_widths[j] != width_of(j, width, chosen_widths, spread)
+        least = threshold_for(threshold, noise[0])
+        if is_stale:
             known = in_use(count, weights)
             for i in range(known):
-                old = predict(centers[:, i], fitted_widths, centers, weights, count, _kernels)
-                _targets[i] = old + (fitted_baseline[0] - baseline)
+                for j in range(n):
+                    _former.centers[i, j] = centers[j, i]
+                old = predict(_former.centers[i], fitted_widths, centers, weights, count, _kernels)
+                _former.outputs[i] = fitted_baseline[0] + limited(old, REACH * peak[0])
             count[0], peak[0], fitted_baseline[0] = 0, 0, baseline
-            for k in range(len(spread)):
-                fitted_widths[k] = width * spread[k]
-            # After a drop in level the old centers are out of reach, and give way if they would crowd out new ones.
-            distances(centers, input, fitted_widths, _kernels[:known])
-            kept = keep_near(centers, _targets, _kernels[:known]) if 2 * known > len(weights) else known
-            for i in range(kept):
-                point, peak[0] = centers[:, i], max(peak[0], abs(_targets[i]))
-                miss = _targets[i] - predict(point, fitted_widths, centers, weights, count, _kernels)
-                absorb(point, miss, threshold, centers, weights, count, basis, covariance, _kernels, _projection, _gain)
+            for j in range(n):
+                fitted_widths[j] = width_of(j, width, chosen_widths, spread)
+            # The old output stands in for examples that are gone, unless it is out of reach and would crowd others out.
+            for i in range(_examples.count + known):
+                is_former = i >= _examples.count
+                point = _former.centers[i - _examples.count] if is_former else _examples.inputs[i]
+                target = (_former.outputs[i - _examples.count] if is_former else _targets[i]) - baseline
+                miss = target - predict(point, fitted_widths, centers, weights, count, _kernels)
+                if is_former:
+                    novelty, doubt = project(in_use(count, weights), basis, covariance, _kernels, _projection, _gain)
+                    if novelty + noise[0] * (doubt - 1) < UNKNOWN:
+                        continue
+                    if 2 * known > len(weights) and is_far(point, input, _gains):
+                        continue
+                peak[0] = max(peak[0], abs(target))
+                absorb(
+                    point,
+                    miss,
+                    least,
+                    noise[0],
+                    centers,
+                    weights,
+                    count,
+                    basis,
+                    covariance,
+                    _kernels,
+                    _projection,
+                    _gain,
+                )
             estimate = predict(input, fitted_widths, centers, weights, count, _kernels)
         target = desired - baseline
         if sample > SETTLING and peak[0] > 0:
             target = limited(target, CLICK * peak[0])
         peak[0], miss = max(peak[0], abs(target)), target - estimate
-        absorb(input, miss, threshold, centers, weights, count, basis, covariance, _kernels, _projection, _gain)
+        absorb(input, miss, least, noise[0], centers, weights, count, basis, covariance, _kernels, _projection, _gain)
         for i in range(in_use(count, weights)):
             covariance[i, i] += drift
+        _targets[store(_examples, input, _gains, _point)] = baseline + target
 
 
 def limited(value: Scalar, limit: Scalar) -> Scalar:
     return limit * sign(value) if abs(value) > limit else value
 
 
-def differ(widths: Vector, spread: Vector, width: Scalar) -> bool:
+def differ(a: Vector, b: Vector) -> bool:
     found = False
-    for k in range(len(spread)):
-        found |= widths[k] != width * spread[k]
+    for k in range(len(a)):
+        found |= a[k] != b[k]
     return found
+
+
+def width_of(j: int, width: Scalar, chosen: Vector, spread: Vector) -> Scalar:
+    unit = spread[j * len(spread) // len(chosen)]
+    if width is not None:
+        return width * unit
+    return chosen[j] * unit if chosen[j] > 0 else unit
+
+
+def threshold_for(threshold: Scalar, noise: Scalar) -> Scalar:
+    """What the dictionary leaves out should be less than the noise."""
+    if threshold is not None:
+        return threshold
+    return min(noise, THRESHOLD) if noise > 0 else THRESHOLD
+
+
+def choose(
+    trial: Trial,
+    examples: Examples,
+    targets: Vector,
+    gains: Vector,
+    baseline: Scalar,
+    widths: Vector,
+    chosen_from: Vector,
+    noise: Vector,
+) -> bool:
+    """Look for better widths and noise, and tell whether they have changed."""
+    n, rows = len(widths), gather(trial, examples, targets, gains, baseline)
+    if rows < min(SETTLING, len(trial.targets)):
+        return False
+    for j in range(n):
+        trial.best[j] = widths[j] if widths[j] > 0 else 1.0
+    trial.best[n], chosen_from[0] = noise[0] if noise[0] > 0 else THRESHOLD, rows
+    if not improve(trial, rows) and noise[0] > 0:
+        return False
+    copy(widths, trial.best[:n])
+    noise[0] = trial.best[n]
+    return True
+
+
+def store(examples: Examples, point: Vector, gains: Vector, scaled: Vector) -> Any:
+    for j in range(len(point)):
+        scaled[j] = point[j] * gains[j]
+    return keep(examples, point, cell_of(examples, scaled, FINENESS * np.sqrt(len(point))))
+
+
+def sort_again(examples: Examples, targets: Vector, input: Vector, gains: Vector, scaled: Vector) -> None:
+    """Put the examples in the cells of a new spread, and drop those that are now out of reach."""
+    for old in range(take_out(examples)):
+        if not is_far(examples.inputs[old], input, gains):
+            targets[store(examples, examples.inputs[old], gains, scaled)] = targets[old]
+
+
+def is_far(a: Vector, b: Vector, gains: Vector) -> bool:
+    squared = 0.0
+    for j in range(len(a)):
+        squared += abs2((a[j] - b[j]) * gains[j])
+    return squared > FAR
 
 
 def distances(centers: Vector, point: Vector, widths: Vector, out: Vector) -> None:
     """Squared, and in widths. Along an input that has no width yet, any difference is far."""
     fill(out, 0)
     for j in range(len(point)):
-        weight, row, value = reciprocal(len(point) * widths[j * len(widths) // len(point)] ** 2), centers[j], point[j]
+        weight, row, value = reciprocal(len(point) * widths[j] ** 2), centers[j], point[j]
         if weight > 0:
             for i in range(len(out)):
                 out[i] += min(weight * abs2(row[i] - value), FAR)
@@ -135,15 +284,3 @@ def predict(point: Vector, widths: Vector, centers: Vector, weights: Vector, cou
     distances(centers, point, widths, kernels[:used])
     gaussians(kernels, 1.0, used, kernels)
     return dot(weights[:used], kernels[:used])
-
-
-def keep_near(centers: Vector, targets: Vector, squared_distances: Vector) -> int:
-    """Move the centers that are not far, and their targets, to the front. It gives their number."""
-    kept = 0
-    for i in range(len(squared_distances)):
-        if squared_distances[i] < FAR:
-            targets[kept] = targets[i]
-            for j in range(len(centers)):
-                centers[j, kept] = centers[j, i]
-            kept += 1
-    return kept
