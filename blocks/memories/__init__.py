@@ -15,6 +15,7 @@ from .fir import FIRFilter
 from .fir_bank import FIRBank
 from .gamma import GammaMemory
 from .guard import EstimateGuard
+from .idle import IdleDetector, IdleSelector
 from .iir import IIRFilter
 from .laguerre import LaguerreMemory
 from .mains_tracker import MainsTracker
@@ -23,6 +24,7 @@ from .offsets import DCBlocker, OffsetRemover, StartingLevel
 from .paired_offsets import PairedOffsetRemover
 from .pops import PopBlocker, SurgeDetector
 from .rates import Downsample, Upsample
+from .rehearsal import Rehearsal
 from .short_time import InverseShortTimeFFT, ShortTimeFFT
 from .spectrum_whitener import SpectrumWhitener
 from .standardizer import Standardizer
@@ -50,12 +52,15 @@ __all__ = [
     "FIRFilter",
     "GammaMemory",
     "IIRFilter",
+    "IdleDetector",
+    "IdleSelector",
     "InverseShortTimeFFT",
     "LaguerreMemory",
     "MainsTracker",
     "OffsetRemover",
     "PairedOffsetRemover",
     "PopBlocker",
+    "Rehearsal",
     "ShortTimeFFT",
     "SpectrumWhitener",
     "Standardizer",

@@ -2,7 +2,7 @@ from typing import Any
 
 import numpy as np
 
-from adaflow.kit import Block, In, Scalar, State, Vector, abs2, emit, parameter, sign, tiny, update
+from adaflow.kit import Block, In, Scalar, State, Vector, abs2, emit, parameter, sign, switch, tiny, update
 
 from .offsets import OUTLIER_RATIO, RunningMean, follow
 from .power import reciprocal
@@ -37,6 +37,7 @@ class Standardizer(Block):
 
     memory: at least 1. The history covers all samples so far, and later about this many.
     offset, scale: where they start. A scale of zero means that nothing is known.
+    proof: > 0. A scale no longer falls once this many samples have shown it, each by a step of half of it or more.
 
     >>> board = Breadboard(x=DataSource([100, 300, 400]), level=Standardizer()).connect("x", "level")
     >>> board.run(record=["level"])["level"]
@@ -47,8 +48,11 @@ class Standardizer(Block):
     memory: Any = parameter(default=65536.0, at_least=1, log=True)
     offset: Any = parameter(default=0.0, learned=True, kw_only=True)
     scale: Any = parameter(default=0.0, at_least=0, learned=True, kw_only=True)
+    proof: Any = parameter(default=None, above=0, kw_only=True)
+    enabled: Any = switch(default=True, kw_only=True)
     input = In()
     _spread = Spread()
+    _steps = State(real=True)  # large ones, at this scale
     _next_sample = State(integer=True, initial=-1)  # the one after the last that it learned from
 
     @emit(real=True)
@@ -67,7 +71,15 @@ class Standardizer(Block):
 
     @update(learns=True)
     def _learn(
-        input: Scalar, memory: Scalar, sample: int, offset: Vector, scale: Vector, _spread: Spread, _next_sample: Vector
+        input: Scalar,
+        memory: Scalar,
+        proof: Scalar,
+        sample: int,
+        offset: Vector,
+        scale: Vector,
+        _spread: Spread,
+        _steps: Vector,
+        _next_sample: Vector,
     ) -> None:
         _next_sample[0], power = sample + 1, scale[0] * scale[0]
         if _spread.heard == 0 and power > 0:
@@ -76,7 +88,13 @@ class Standardizer(Block):
             _spread.largest = np.sqrt(_spread.peak)
         elif _spread.heard > 0 and input == _spread.last:
             return
+        if 4 * abs2(input - _spread.last) >= power:
+            _steps[0] += 1
+        if proof is not None and _steps[0] >= proof:
+            _spread.quiet = 0
         hold_level(_spread, input, memory, offset, scale)
+        if scale[0] * scale[0] > 2 * power or 2 * scale[0] * scale[0] < power:
+            _steps[0] = 0
 
 
 def hold_level(spread: Spread, sample: Scalar, memory: Scalar, offset: Vector, scale: Vector) -> Scalar:

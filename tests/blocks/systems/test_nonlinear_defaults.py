@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from adaflow import Breadboard
+from adaflow import Breadboard, Stop
 from adaflow.blocks import DataSource, HuberCriterion, KernelFilter, MultilayerNetwork, Sigmoid, Standardizer
 from tests.recordings import BASIC, HELD_OUT, MISHAPS, REAL, WITH_OFFSETS, draw
 
@@ -136,3 +136,96 @@ def test_a_network_takes_no_steps_on_the_rounding_of_saturated_units():
         MultilayerNetwork([3, 9, 7]).run(x, d, dtype=dtype, engine="python").error for dtype in ("float64", "float32")
     )
     assert abs(double - single).max() < 5e-5
+
+
+def left_of(estimate, truth):
+    """In dB, without the first sample, for which a delay line is empty."""
+    return 10 * np.log10(np.mean((estimate - truth)[1:] ** 2) / truth.var())
+
+
+@pytest.mark.slow
+@each_system
+@pytest.mark.parametrize(
+    ("place", "level", "is_on"), [(0, 0, 0), (0, 1e-3, 0), (0, 1e-3, 1), (0.8, 0.02, 1), (40, 0.01, 0)]
+)
+def test_an_idle_stretch_erases_nothing(system, place, level, is_on):
+    random = np.random.default_rng(4)
+    (x, d), (new_x, new_d) = curved_plant(4, 10_000), curved_plant(5, 300)
+    idle_x = place + level * random.standard_normal(50_000)
+    idle_d = is_on * (np.tanh(2 * idle_x) * np.r_[x[-1], idle_x[:-1]] + idle_x**2) + random.normal(0, 0.01, 50_000)
+    bound = max(-35, left_of(system.run(x, d).predict(new_x), new_d) + 5)
+    out = system.run(np.r_[x, idle_x], np.r_[d, idle_d])
+    assert left_of(out.predict(new_x), new_d) < bound and not out.problems
+    assert np.mean(out.error[-5000:] ** 2) < 1.2 * 0.01**2
+    resumed = system.run(np.r_[x, idle_x, new_x], np.r_[d, idle_d, new_d])
+    assert left_of(resumed.output[-298:], new_d[2:]) < bound
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("system", [MultilayerNetwork([2, 8, 1]), KernelFilter(1)], ids=name_of)
+def test_one_channel_may_rest_while_another_goes_on(system):
+    random = np.random.default_rng(10)
+    x, new_x = random.uniform(-1, 1, (40_000, 2)), random.uniform(-1, 1, (300, 2))
+    x[10_000:, 1] *= 1e-3
+    d, new_d = (np.tanh(2 * rows[:, 0]) + rows[:, 1] ** 2 for rows in (x, new_x))
+    assert left_of(system.run(x, d + random.normal(0, 0.01, len(d))).predict(new_x), new_d) < -20
+
+
+@pytest.mark.slow
+@each_system
+def test_a_curved_plant_is_learned_after_x_gets_quieter_for_good(system):
+    (x, d), (new_x, new_d) = curved_plant(6, 30_000), curved_plant(7, 2000)
+    x[5000:] *= 1e-3
+    assert left_of(system.run(x, d).predict(1e-3 * new_x)[100:], new_d[100:]) < -15
+
+
+@pytest.mark.slow
+@each_system
+def test_a_slow_input_leaves_a_model_of_its_whole_range(system):
+    x, new_x = 2 * np.sin(np.arange(40_000) / 700), np.linspace(-2, 2, 500)
+    assert left_of(system.run(x, np.sin(2 * x)).predict(new_x)[1:], np.sin(2 * new_x)[1:]) < -20
+
+
+@pytest.mark.slow
+def test_a_sorted_table_is_fitted_as_well_as_a_shuffled_one():
+    x = np.linspace(0, 50, 5000)
+    d, order = np.sin(x / 8), np.random.default_rng(0).permutation(5000)
+    network = MultilayerNetwork([1, 8, 1])
+    out, mixed = (
+        network.run(x, d, epochs=20, seed=0, record="input"),
+        network.run(x[order], d[order], epochs=20, seed=0),
+    )
+    assert left_of(out.predict(x), d) < max(-30, left_of(mixed.predict(x), d) + 5) and not out.problems
+    assert_allclose(out["input"].ravel(), np.tile(x, 20))
+    assert_allclose(out.output + out.error, np.tile(d, 20), atol=1e-12)
+    assert left_of(network.run(x, d, epochs=20, shuffle=False).predict(x), d) < -20
+
+
+@pytest.mark.usefixtures("uncompiled")
+@pytest.mark.parametrize("system", [MultilayerNetwork([2, 4, 1]), KernelFilter(1)], ids=name_of)
+def test_a_stop_judges_the_systems_own_error(system):
+    assert system.run(*XOR, epochs=5, stop=Stop(below=10)).stopped == "threshold"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("plant", "bound"),
+    [
+        (lambda x: np.sin(5 * x), -35),
+        (lambda x: np.sin(12 * x), -35),
+        (lambda x: np.sign(x) * np.maximum(abs(x) - 0.3, 0), -33),
+        (lambda x: np.sin(3 * x) * np.cos(4 * np.r_[0, x[:-1]]), -28),
+    ],
+    ids=["sine", "fast sine", "dead zone", "product"],
+)
+def test_the_kernel_filter_finds_fine_detail(plant, bound):
+    random = np.random.default_rng(8)
+    x, new_x = random.standard_normal(5000), random.uniform(-2, 2, 1000)
+    assert left_of(KernelFilter(2).run(x, plant(x) + random.normal(0, 0.02, 5000)).predict(new_x), plant(new_x)) < bound
+
+
+@pytest.mark.slow
+def test_the_kernel_filter_chooses_again_when_the_plant_changes():
+    x = np.random.default_rng(9).standard_normal(36_000)
+    d = np.r_[x[:30_000], np.sin(6 * x[29_999:-1])]
+    assert np.mean(KernelFilter(2).run(x, d).error[-2000:] ** 2) < 1e-2
