@@ -52,7 +52,7 @@ def gather(trial: Trial, examples: Examples, targets: Vector, gains: Vector, bas
         return 0
     for i in range(rows):
         trial.targets[i] = sign(trial.targets[i]) * min(abs(trial.targets[i]) / level, OUTLIER)
-    return rows  # type: ignore[no-any-return]
+    return rows
 
 
 def surprise(trial: Trial, setting: Vector, rows: int) -> Scalar:
