@@ -26,6 +26,7 @@ from .pops import PopBlocker, SurgeDetector
 from .rates import Downsample, Upsample
 from .rehearsal import Rehearsal
 from .short_time import InverseShortTimeFFT, ShortTimeFFT
+from .silence import SilenceMask
 from .spectrum_whitener import SpectrumWhitener
 from .standardizer import Standardizer
 from .tap_delay import TapDelay
@@ -62,6 +63,7 @@ __all__ = [
     "PopBlocker",
     "Rehearsal",
     "ShortTimeFFT",
+    "SilenceMask",
     "SpectrumWhitener",
     "Standardizer",
     "StartingLevel",

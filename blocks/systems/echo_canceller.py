@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ from adaflow.kit import (
 
 from ..filters.echo.delay_finder import DelayFinder
 from ..filters.echo.delay_tracker import GREATEST_DRIFT, DelayTracker
+from ..filters.echo.search import REACH, STRETCH, Echo, echo_outside
 from ..filters.echo.suppressor import EchoSuppressor
 from ..filters.frequency.short_time_kalman import ShortTimeKalman
 from ..filters.frequency.short_time_response import response_of
@@ -31,17 +33,19 @@ from ..memories.click_limiter import ClickLimiter
 from ..memories.delay import Delay
 from ..memories.iir import IIRFilter
 from ..memories.short_time import InverseShortTimeFFT, ShortTimeFFT
+from ..memories.silence import SilenceMask
 from ..operators.difference import Difference
 from ..operators.high_pass_design import HighPassDesign, fill_denominator, fill_numerator
 from ..sources.ports import Input, Output
 from .boards import board_around, insert
 
 USUAL_RATE = 16_000  # without a rate, lengths in samples are those of this one
-HOP, TAIL, LONGEST_DELAY, LONGEST_LEAD = 0.008, 0.128, 0.5, 0.1  # seconds
+HOP, TAIL, USUAL_DELAY, LONGEST_DELAY, LONGEST_LEAD = 0.008, 0.128, 0.5, 2.0, 0.1  # seconds
 RUMBLE = (36.0, 75.0)  # hertz; the gain rises from 0 to 1 between these
 OVERLAP = 4  # hops in a frame; the latency has one more, in which the filter sees ahead
 SHORTEST_HOP = 16
 MARGIN = 2  # hops of the filter that lie before the strongest echo, which may stray by as much again
+SUPPORTED = 0.5  # of the sound; a delay that has stood out for less may not be the echo's
 STANDS_OUT = 8.0  # a peak over the correlation's RMS; chance gives about 5 among a million lags
 _LONGEST = size(default=None, at_least=0, at_most=2**62)
 
@@ -79,8 +83,31 @@ class EchoResult(SystemResult):
         earliest = min(self["delay"].min(initial=0), self.final["finder.lag"])
         return bool(earliest < system.earliest and system.lead < system.samples_in(LONGEST_LEAD))
 
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether the echo may lie outside the search: no lag has matched for long, or one near its start has."""
+        return self.plan.request.adapt and bool(self.final["finder.support"] < SUPPORTED or self.delay < 0)
+
+    def missed_echo(self, x: Array | None, d: Array | None) -> Echo | None:
+        """An echo in these signals that lies outside the search."""
+        if x is None or d is None or not self.is_in_doubt:
+            return None
+        return self._own_missed_echo if x is self.setup.inputs.get("input") else self.system.echo_outside(x, d)
+
+    @cached_property
+    def _own_missed_echo(self) -> Echo | None:
+        return self.system.echo_outside(self.setup.inputs["input"], self.setup.inputs["desired"])
+
+    def better_canceller(self, x: Array | None = None, d: Array | None = None) -> "EchoCanceller | None":
+        """One to start again with, if the echo was out of reach. A stream keeps no data, so give it x and d."""
+        if x is None:
+            x, d = self.setup.inputs.get("input"), self.setup.inputs.get("desired")
+        if (echo := self.missed_echo(x, d)) is None:
+            return self.system.with_lead() if self.needs_lead else None
+        return None if echo.lag < 0 and echo.is_reversed else self.system.reaching(echo.lag)
+
     def warn(self) -> Self:
-        return self if self.needs_lead else super().warn()  # `run` is about to try again
+        return self if self.better_canceller() else super().warn()  # `run` is about to try again
 
     def predict(self, x: Any, d: Any = None, *, output: str | None = None) -> Array:
         """The echo that the far end x would cause along the learned path. With d, what the canceller takes out of d."""
@@ -101,16 +128,17 @@ class EchoResult(SystemResult):
 class EchoCanceller(System[EchoResult]):
     """Takes a loudspeaker's echo out of a microphone: `run(far, mic).cleaned` is the result, also named `error`.
 
-    It finds a delay of up to 500 ms, follows clock drift and changes of the room, keeps working while both ends talk,
-    and depends on neither signal's level. `output` is what it took out, `weights` the echo path, and `delay` and
-    `drift` what it found. Columns of `far` are loudspeakers, and columns of `mic` are microphones.
+    It finds the delay, follows clock drift and changes of the room, keeps working while both ends talk, and depends on
+    neither signal's level. A stream finds a delay of up to 2 s, and `run` one of up to a minute either way. `output`
+    is what it took out, `weights` the echo path, and `delay` and `drift` what it found. Columns of `far` are
+    loudspeakers, and columns of `mic` are microphones.
 
     taps: the samples of echo to cancel after the delay; by default 128 ms.
     frame: the latency of a stream, in samples; by default at most 40 ms. Less cancels less, and costs more.
     rate: in hertz. Without it, lengths in samples are those for 16 kHz. It fixes sizes, so it takes no wire.
     suppress: whether to turn down the echo that the linear filter leaves.
     delay: samples by which the far end is held back until the echo has been found. Given one, it expects an echo.
-    lead: samples by which a stream's microphone may come first, which add to its latency. `run` allows 100 ms itself.
+    lead: samples by which a stream's microphone may come first, which add to its latency. `run` finds it by itself.
     cutoff: of a high-pass filter on both signals, in cycles a sample; 0 for none. By default it removes offsets
         and, if it has the `rate`, rumble below about 60 Hz.
 
@@ -165,24 +193,52 @@ class EchoCanceller(System[EchoResult]):
     @property
     def longest(self) -> int:
         """The longest delay that it looks for. It grows in steps, so that an ordinary `delay` never recompiles."""
-        usual = self.samples_in(LONGEST_DELAY)
-        return usual * max(-(-(self.delay or 0) // usual), 1)
+        least, needed = self.samples_in(LONGEST_DELAY), (self.delay or 0) + self.samples_in(USUAL_DELAY)
+        return least << (needed // least).bit_length()
 
     @property
-    def lags(self) -> range:
-        return range(-self.wait, max(self.longest + 1, (self.delay or 0) + self.tail))
+    def searched(self) -> range:
+        """The lags at which it looks for the echo as it runs."""
+        return range(-max(self.lead, self.samples_in(LONGEST_LEAD)), self.longest + 1)
+
+    @property
+    def search_hop(self) -> int:
+        """The search needs only half as many frames as the filter."""
+        return 2 * _fast_length(self.samples_in(HOP))
+
+    @property
+    def samples_to_search(self) -> int:
+        """As many of each signal as `echo_outside` needs to reach every lag that it can."""
+        return (STRETCH + REACH) * self.search_hop
+
+    @property
+    def lags(self) -> None:
+        """The usual check of the lags takes two voices' chance match for an echo, so `problems_in` has its own."""
+        return None
+
+    def echo_outside(self, x: Array, d: Array) -> Echo | None:
+        return echo_outside(x, d, self.searched, self.search_hop)
 
     def cure_for_lag(self, lag: int) -> str:
         cure = f"lead={-lag}" if lag < 0 else f"delay={lag}"
         return f"give it {cure}." if self.rate else f"give it the sample rate as rate=, or else {cure}."
 
     def problems_in(self, result: EchoResult, x: Array | None, d: Array | None) -> Iterator[Problem]:
-        if result.delay < min(self.earliest, 0):
+        echo = result.missed_echo(x, d)
+        lag = echo.lag if echo else result.delay
+        if echo and lag > 0:
+            yield Problem(
+                "beyond the taps",
+                "finder",
+                f"The microphone follows the far end by {lag} samples, and EchoCanceller looks back only "
+                f"{self.longest}. To reach it, {self.cure_for_lag(echo.lag)}",
+            )
+        elif lag < min(self.earliest, 0):
             yield Problem(
                 "desired leads",
                 "finder",
-                f"The microphone leads the far end by {-result.delay:.0f} samples, which is more than EchoCanceller "
-                f"waits for. If they were swapped, swap them back. Otherwise, {self.cure_for_lag(int(result.delay))}",
+                f"The microphone leads the far end by {-lag:.0f} samples, which is more than EchoCanceller "
+                f"waits for. If they were swapped, swap them back. Otherwise, {self.cure_for_lag(int(lag))}",
             )
         elif abs(result.drift) > 0.99 * GREATEST_DRIFT:
             yield Problem(
@@ -193,20 +249,21 @@ class EchoCanceller(System[EchoResult]):
             )
 
     def build(self) -> Breadboard:
-        length, hop, wait = self.length, self.hop, self.wait
-        step = 2 * _fast_length(self.samples_in(HOP))  # the search needs only half as many frames
+        length, hop, wait, step = self.length, self.hop, self.wait, self.search_hop
         first_delay = max((self.delay or 0) + wait - hop, 0)
-        lead = max(self.lead, self.samples_in(LONGEST_LEAD))
+        lead, span = -self.searched.start, self.samples_in(LONGEST_LEAD + USUAL_DELAY)
+        guess, expected = self.delay or min(span // 2 - lead, 0), float(self.delay is not None)
         board = Breadboard(
             input=Input(),
             desired=Input(),
             limiter=ClickLimiter(),
             far_search=ShortTimeFFT(2 * step, step),
             mic_search=ShortTimeFFT(2 * step, step),
-            finder=DelayFinder(2 * step, step, self.longest, lead, expected=float(self.delay is not None)),
+            finder=DelayFinder(2 * step, step, self.longest, lead, span=span, expected=expected, lag=guess),
             tracker=DelayTracker(length, hop, MARGIN * hop - wait, delay=first_delay),
             far_spectrum=ShortTimeFFT(length, hop, longest=self.longest + wait + step),
             mic_spectrum=ShortTimeFFT(length, hop, delay=wait, longest=wait),
+            heard=SilenceMask(length, hop, wait),
             filter=ShortTimeKalman(length, hop, frames=-(-self.tail // hop) + 2 * MARGIN),
             frames=InverseShortTimeFFT(length, hop, self._rumble_gains()),
             samples=Unbuffer(hop),
@@ -221,14 +278,15 @@ class EchoCanceller(System[EchoResult]):
         board.connect(far, "limiter", "far_search", "finder", "tracker.lag")
         board.connect(mic, "mic_search", "finder.desired")
         board.connect("finder.found", "tracker.found").connect("finder.trust", "filter.trust")
+        board.connect("finder.tonal", "filter.tonal")
         board.connect("limiter", "far_spectrum", "filter", "tracker", "far_spectrum.delay")
-        board.connect(mic, "mic_spectrum", "filter.desired")
+        board.connect(mic, "mic_spectrum", "filter.desired").connect("desired", "heard", "filter.heard")
         board.connect("filter.error", "tracker.error").connect("tracker.shift", "filter.shift")
         board.connect("filter.restarts", "finder.restarts")
         if self.suppress:
             board.add("suppressor", EchoSuppressor(length // 2 + 1))
             board.connect("filter.error", "suppressor").connect("filter", "suppressor.echo")
-            board.connect("filter.residual", "suppressor.residual")
+            board.connect("filter.residual", "suppressor.residual").connect("finder.found", "suppressor.trust")
         board.connect("suppressor" if self.suppress else "filter.posterior_error", "frames", "samples", "error")
         board.connect(mic, "late_mic", "removed.a", "output").connect("samples", "removed.b")
         return board.connect("finder", "delay").connect("tracker.drift", "drift")
@@ -259,9 +317,16 @@ class EchoCanceller(System[EchoResult]):
         return name
 
     def run(self, x: Any = None, d: Any = None, **options: Any) -> EchoResult:
-        """Clean whole signals: x is the far end, and d the microphone. If d proves to lead, it starts again to suit."""
+        """Clean whole signals: x is the far end, and d the microphone. It starts again if the echo is out of reach."""
         result = super().run(x, d, **options)
-        return self.with_lead().run(x, d, **options) if result.needs_lead else result
+        return better.run(x, d, **options) if (better := result.better_canceller()) else result
+
+    def reaching(self, lag: int) -> Self:
+        """The canceller for an echo at this lag. A lead fixes sizes, so it is rounded up."""
+        if lag >= 0:
+            return self.replace(delay=max(lag - self.hop, 0))
+        step = self.samples_in(LONGEST_LEAD)
+        return self.replace(lead=(1 - lag // step) * step, delay=None)
 
     def with_lead(self) -> Self:
         """The canceller to start again with, when a result `needs_lead`."""

@@ -46,11 +46,20 @@ def test_with_no_echo_it_makes_up_no_delay_or_drift(adaflow):
     assert facts["delay_samples"] is None and facts["drift_ppm"] is None
 
 
-@pytest.mark.parametrize(("delay", "advice"), [(9000, "--set delay=9000"), (-3000, "--set lead=3000")])
-def test_it_names_the_setting_for_a_delay_out_of_reach(adaflow, delay, advice):
+@pytest.mark.parametrize("delay", [9000])
+def test_it_reaches_a_distant_echo(adaflow, delay):
     call(delay)
+    facts = adaflow.json(COMMAND)
+    assert facts["delay_samples"] == delay and not facts["problems"]
+    assert min(facts["reduction_over_time_db"][6:9]) > 30
+
+
+def test_it_names_the_setting_for_files_that_seem_swapped(adaflow):
+    far, echo, noise, _ = simulated(0, 9)
+    soundfile.write("mic.wav", 0.05 * far, RATE, "DOUBLE")
+    soundfile.write("far.wav", 0.05 * (delayed(echo, 3000) + noise), RATE, "DOUBLE")
     adaflow(COMMAND)
-    assert advice in adaflow.remarks
+    assert "swap" in adaflow.remarks and "--set lead=3" in adaflow.remarks
 
 
 def test_it_starts_again_for_a_microphone_that_leads(adaflow, tmp_path):

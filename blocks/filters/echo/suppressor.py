@@ -19,6 +19,8 @@ from adaflow.kit import (
     update,
 )
 
+from .underrated import Agreement, Newest, raise_to_underrated, remember_agreement
+
 LEAKAGE = 6e-3  # of the echo that was taken out of a bin, which stays behind
 STEADY_LEAKAGE = 0.05  # of an echo that never pauses, which would otherwise pass for noise
 DISTORTION = 2e-4  # of that echo's mean over all bins, which a loudspeaker spreads into each
@@ -53,6 +55,7 @@ class Frame(StateGroup):
     echo = State("bins", real=True, scratch=True)
     talker = State("bins", real=True, scratch=True)
     presence = State(real=True, scratch=True)
+    agreement = Newest()
 
 
 class EchoSuppressor(Block):
@@ -61,9 +64,11 @@ class EchoSuppressor(Block):
     The talker's power leans on the last frame's (Ephraim and Malah, 1984). It suppresses harder while no talker is
     heard, and stops at the least background noise. A bin with no echo passes unchanged. `echo` is the spectrum that
     the canceller took out, and `residual` the power that it expects to have missed, as `ShortTimeKalman` gives them.
+    Error that is in phase with `echo` also counts as echo, which a gate or a changing gain has let through.
 
     bins: in each channel's spectrum.
     strength: >= 0, the share of `residual` to count as echo. More removes more echo, and more of the talker.
+    trust: from 0 to 1, how sure it is that there is an echo. It scales what is counted for being in phase.
 
     >>> board = Breadboard(e=DataSource([[1, 1]]), y=DataSource([[0, 0]]), left=DataSource([[0, 9]]))
     >>> board = board.add("gain", EchoSuppressor(2)).connect("e", "gain").connect("y", "gain.echo")
@@ -74,23 +79,33 @@ class EchoSuppressor(Block):
     lanes = False
     bins: int = size()
     strength: Any = parameter(default=0.7, at_least=0, log=True)
+    trust: Any = parameter(default=1.0, at_least=0, at_most=1, kw_only=True)
     enabled: Any = switch(default=True, kw_only=True)
     input = In("bins")
     echo = In("bins")
     residual = In("bins", real=True)
     _levels = Levels()
     _frame = Frame()
+    _agreement = Agreement()
     _of_input = Background()
     _of_echo = Background()
     _count = State(integer=True)
 
     @emit(shape="bins", complex=True)
     def output(
-        input: Vector, echo: Vector, residual: Vector, strength: float, _levels: Levels, _frame: Frame, out: Vector
+        input: Vector,
+        echo: Vector,
+        residual: Vector,
+        strength: float,
+        _levels: Levels,
+        _agreement: Agreement,
+        _frame: Frame,
+        out: Vector,
     ) -> None:
         distortion = DISTORTION * norm2(echo) / len(out)
         for k in range(len(out)):
             _frame.echo[k] = strength * residual[k] + LEAKAGE * abs2(echo[k]) + distortion
+        raise_to_underrated(_frame.echo, input, echo, _agreement, _frame.agreement)
         _frame.presence = max(presence(input, _frame.echo, _levels), PRESENCE_MEMORY * _levels.presence)
         excess = 1 + ALONE * (1 - _frame.presence) * (1 - _frame.presence)
         for k in range(len(out)):
@@ -102,7 +117,10 @@ class EchoSuppressor(Block):
             out[k] = input[k] * max(gain, math.sqrt(divide(min(noise, power), power)))
 
     @update
-    def remember(input: Vector, output: Vector, _levels: Levels, _frame: Frame) -> None:
+    def remember(
+        input: Vector, output: Vector, trust: float, _levels: Levels, _agreement: Agreement, _frame: Frame
+    ) -> None:
+        remember_agreement(_agreement, _frame.agreement, trust)
         _levels.presence = _frame.presence
         for k in range(len(output)):
             _levels.talker[k] = _frame.talker[k]

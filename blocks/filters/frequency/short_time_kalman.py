@@ -16,7 +16,9 @@ from adaflow.kit import (
     copy,
     divide,
     emit,
+    fft,
     fill,
+    ifft,
     in_parallel,
     norm2,
     parameter,
@@ -71,6 +73,8 @@ class Belief(StateGroup):
     energy = State("bins", real=True)  # of the weights
     input_by_input = State("bins", real=True)  # sums of products of powers, over recent frames
     error_by_input = State("bins", real=True)
+    tone_by_tone = State(real=True)  # the same over all bins, for a tone and its echo
+    desired_by_tone = State(real=True)
 
 
 class Record(StateGroup):
@@ -105,6 +109,8 @@ class Work(StateGroup):
     prior = State("bins", real=True, scratch=True)
     weighting = State("bins", real=True, scratch=True)
     spread = State("bins", real=True, scratch=True)
+    frame = State("length", real=True, scratch=True)
+    heard = State(real=True, scratch=True)  # the share of the frame
 
 
 class ShortTimeKalman(Framed):
@@ -117,12 +123,14 @@ class ShortTimeKalman(Framed):
     `posterior_error` is the error that the weights leave once they have taken this frame's step.
     A frame's output is withheld if it would make `error` far louder than `desired`. If the response
     changes under a filter that worked, its variance starts again, and `restarts` counts that. If the old
-    response comes back, as it does after a mute, so do the old weights.
+    response comes back, as it does after a mute, so do the old weights. Wire a `SilenceMask` to `heard`, and it neither
+    predicts nor learns where `desired` is digitally silent.
 
     length, hop: those of the spectra. With a hop of a quarter of the length, it can match a response to about 40 dB.
     frames: the spectra that it weighs, for each channel of `input`.
     process_noise: from 0 to 1, the share of a weight's energy that may change in a frame. More tracks faster.
     trust: from 0 to 1, how likely it is that `desired` holds any of `input`. It scales the prior and `residual`.
+    tonal: 1 while `input` holds only tones, and 0 otherwise. They teach it no single weight, so it keeps its prior.
     shift: whole frames by which `input` will be held back further from the next frame on. The weights move to match.
     weights: where they start; zeros by default. Rows lie channel by channel, newest frame first.
 
@@ -135,6 +143,7 @@ class ShortTimeKalman(Framed):
     frames: int = size()
     process_noise: Any = parameter(default=0.003, at_least=0, at_most=1, log=True)
     trust: Any = parameter(default=1.0, at_least=0, at_most=1, kw_only=True)
+    tonal: Any = parameter(default=0.0, at_least=0, at_most=1, kw_only=True)
     shift: Any = parameter(default=0.0, real=True, kw_only=True)
     weights: Any = parameter(
         default=None, shape=(rows, "bins"), stands_for={None: 0.0}, learned=True, complex=True, kw_only=True
@@ -142,6 +151,7 @@ class ShortTimeKalman(Framed):
     enabled: Any = switch(default=True, kw_only=True)
     input = In("inputs")
     desired = In("bins")
+    heard = In("length", real=True, optional=True)
     _past = Past()
     _belief = Belief()
     _record = Record()
@@ -154,7 +164,14 @@ class ShortTimeKalman(Framed):
 
     @emit(shape="bins", complex=True)
     def output(
-        input: Vector, desired: Vector, weights: Vector, _past: Past, _belief: Belief, _work: Work, out: Vector
+        input: Vector,
+        desired: Vector,
+        heard: Vector | None,
+        weights: Vector,
+        _past: Past,
+        _belief: Belief,
+        _work: Work,
+        out: Vector,
     ) -> None:
         bins, frames = len(out), len(_belief.shares)
         fill(out, 0)
@@ -166,6 +183,9 @@ class ShortTimeKalman(Framed):
                 copy(_work.error, input[row // frames * bins : (row // frames + 1) * bins])
             spectrum = _work.error[:] if age == 0 else _past.spectra[row - age + (_past.newest + age - 1) % frames]
             predict(out, _work, weights[row], _belief.variance[row], spectrum, _belief.shares[age])
+        _work.heard = 1.0
+        if heard is not None:
+            keep_heard(out, heard, _work)
         for k in range(bins):
             _work.error[k] = desired[k] - out[k]
         if norm2(_work.error) > HARMFUL * norm2(desired):
@@ -204,12 +224,13 @@ class ShortTimeKalman(Framed):
         weights: Vector,
         process_noise: float,
         trust: float,
+        tonal: float,
         _past: Past,
         _belief: Belief,
         _work: Work,
     ) -> None:
         frames = len(_belief.shares)
-        weigh(_belief, _work, desired, trust)
+        weigh(_belief, _work, desired, trust, tone_gain(_belief, _work, desired, tonal))
         for row in range(len(weights)):
             age = row % frames
             spectrum = _past.spectra[row - age + (_past.newest + age) % frames]
@@ -218,71 +239,90 @@ class ShortTimeKalman(Framed):
             )
 
     @update(learns=True)
-    def judge(desired: Vector, trust: float, _belief: Belief, _record: Record, _lost: Lost, _work: Work) -> None:
-        """The prior returns when the response changes, or when a response has become likely."""
-        _record.error_energy = ENERGY_MEMORY * _record.error_energy + norm2(_work.error)
-        _record.desired_energy = ENERGY_MEMORY * _record.desired_energy + norm2(desired)
-        _record.shared_energy = ENERGY_MEMORY * _record.shared_energy + vdot(_work.error, desired).real
-        undone = _record.error_energy - _record.shared_energy
-        estimate_energy = max(_record.desired_energy - _record.shared_energy + undone, 0.0)
-        if _record.error_energy < WORKING * _record.desired_energy:
-            _record.has_worked = 1
-            _lost.is_tried = 0
-        elif _record.has_worked and undone > UNDOING * math.sqrt(_record.error_energy) * math.sqrt(estimate_energy):
-            _record.has_worked = 0
-            _record.restarts += 1
-            _lost.is_tried, _lost.energy, _lost.shared_energy = 1, estimate_energy, 0.0
-            renew_prior(_belief)
-        if trust > 2 * _record.trust:
-            renew_prior(_belief)
-        _record.trust = trust
-
-    @update(learns=True)
-    def keep(desired: Vector, weights: Vector, position: int, _record: Record, _lost: Lost, _work: Work) -> None:
-        """By the time of a restart the weights are spoiled, so they are copied while they work."""
-        if position % KEEP_EVERY == 0 and _record.has_worked != 0 and norm2(_work.error) < WORKING * norm2(desired):
-            for row in range(len(weights)):
-                copy(_lost.weights[row], weights[row])
-
-    @update(learns=True)
-    def recall(
-        desired: Vector, frames: int, weights: Vector, _past: Past, _belief: Belief, _record: Record, _lost: Lost
+    def review(
+        desired: Vector,
+        weights: Vector,
+        trust: float,
+        shift: float,
+        frames: int,
+        position: int,
+        _past: Past,
+        _belief: Belief,
+        _record: Record,
+        _lost: Lost,
+        _work: Work,
     ) -> None:
-        """A filter that has learned silence is sure of it, and would take the returning response for a talker."""
-        if _lost.is_tried == 0:
-            return
-        fill(_lost.estimate, 0)
-        for row in range(len(weights)):
-            age = row % frames
-            add_product(_lost.estimate, _lost.weights[row], _past.spectra[row - age + (_past.newest + age) % frames])
-        _lost.energy = ENERGY_MEMORY * _lost.energy + norm2(_lost.estimate)
-        _lost.shared_energy = ENERGY_MEMORY * _lost.shared_energy + vdot(_lost.estimate, desired).real
-        gain = divide(max(_lost.shared_energy, 0.0), _lost.energy)  # the volume may have changed meanwhile
-        left = _record.desired_energy - gain * _lost.shared_energy
-        if left < RETURNED * min(_record.error_energy, _record.desired_energy):
-            _lost.is_tried, _record.has_worked = 0, 1
-            for row in range(len(weights)):
-                for k in range(len(desired)):
-                    weights[row][k] = gain * _lost.weights[row][k]
-            renew_prior(_belief)
+        judge(desired, trust, _belief, _record, _lost, _work)
+        keep(desired, weights, position, _record, _lost, _work)
+        recall(desired, frames, weights, _past, _belief, _record, _lost)
+        realign(shift, frames, weights, _past, _belief, _lost)
 
-    @update(learns=True)
-    def realign(shift: float, frames: int, weights: Vector, _past: Past, _belief: Belief, _lost: Lost) -> None:
-        """The response may have changed along with the delay, so the prior returns."""
-        steps = int(shift)
-        if steps == 0:
-            return
-        _lost.is_tried = 0
-        _past.newest = (_past.newest + steps) % frames
-        for turn in range(len(weights)):
-            row = turn if steps > 0 else len(weights) - 1 - turn
-            age = row % frames
-            if 0 <= age + steps < frames:
-                copy(weights[row], weights[row + steps])
-            else:
-                fill(weights[row], 0)
-                fill(_past.spectra[row - age + (_past.newest + age) % frames], 0)
-        renew_prior(_belief)
+
+def judge(desired: Vector, trust: float, belief: Belief, record: Record, lost: Lost, work: Work) -> None:
+    """The prior returns when the response changes, or when a response has become likely."""
+    record.error_energy = ENERGY_MEMORY * record.error_energy + norm2(work.error)
+    record.desired_energy = ENERGY_MEMORY * record.desired_energy + norm2(desired)
+    record.shared_energy = ENERGY_MEMORY * record.shared_energy + vdot(work.error, desired).real
+    undone = record.error_energy - record.shared_energy
+    estimate_energy = max(record.desired_energy - record.shared_energy + undone, 0.0)
+    if record.error_energy < WORKING * record.desired_energy:
+        record.has_worked = 1
+        lost.is_tried = 0
+    elif record.has_worked and undone > UNDOING * math.sqrt(record.error_energy) * math.sqrt(estimate_energy):
+        record.has_worked = 0
+        record.restarts += 1
+        lost.is_tried, lost.energy, lost.shared_energy = 1, estimate_energy, 0.0
+        renew_prior(belief)
+    if trust > 2 * record.trust:
+        renew_prior(belief)
+    record.trust = trust
+
+
+def keep(desired: Vector, weights: Vector, position: int, record: Record, lost: Lost, work: Work) -> None:
+    """By the time of a restart the weights are spoiled, so they are copied while they work."""
+    if position % KEEP_EVERY == 0 and record.has_worked != 0 and norm2(work.error) < WORKING * norm2(desired):
+        for row in range(len(weights)):
+            copy(lost.weights[row], weights[row])
+
+
+def recall(
+    desired: Vector, frames: int, weights: Vector, past: Past, belief: Belief, record: Record, lost: Lost
+) -> None:
+    """A filter that has learned silence is sure of it, and would take the returning response for a talker."""
+    if lost.is_tried == 0:
+        return
+    fill(lost.estimate, 0)
+    for row in range(len(weights)):
+        age = row % frames
+        add_product(lost.estimate, lost.weights[row], past.spectra[row - age + (past.newest + age) % frames])
+    lost.energy = ENERGY_MEMORY * lost.energy + norm2(lost.estimate)
+    lost.shared_energy = ENERGY_MEMORY * lost.shared_energy + vdot(lost.estimate, desired).real
+    gain = divide(max(lost.shared_energy, 0.0), lost.energy)  # the volume may have changed meanwhile
+    left = record.desired_energy - gain * lost.shared_energy
+    if left < RETURNED * min(record.error_energy, record.desired_energy):
+        lost.is_tried, record.has_worked = 0, 1
+        for row in range(len(weights)):
+            for k in range(len(desired)):
+                weights[row][k] = gain * lost.weights[row][k]
+        renew_prior(belief)
+
+
+def realign(shift: float, frames: int, weights: Vector, past: Past, belief: Belief, lost: Lost) -> None:
+    """The response may have changed along with the delay, so the prior returns."""
+    steps = int(shift)
+    if steps == 0:
+        return
+    lost.is_tried = 0
+    past.newest = (past.newest + steps) % frames
+    for turn in range(len(weights)):
+        row = turn if steps > 0 else len(weights) - 1 - turn
+        age = row % frames
+        if 0 <= age + steps < frames:
+            copy(weights[row], weights[row + steps])
+        else:
+            fill(weights[row], 0)
+            fill(past.spectra[row - age + (past.newest + age) % frames], 0)
+    renew_prior(belief)
 
 
 def renew_prior(belief: Belief) -> None:
@@ -306,14 +346,37 @@ def predict(estimate: Vector, work: Work, weights: Vector, variance: Vector, spe
         input_power[k] += share * abs2(x)
 
 
-def weigh(belief: Belief, work: Work, desired: Vector, trust: Scalar) -> None:
+def keep_heard(estimate: Vector, heard: Vector, work: Work) -> None:
+    """Cut the estimate off where the desired signal was cut off."""
+    work.heard = total(heard) / len(heard)
+    if work.heard < 1:
+        ifft(work.frame, estimate)
+        for i in range(len(heard)):
+            work.frame[i] *= heard[i]
+        fft(estimate, work.frame)
+
+
+def tone_gain(belief: Belief, work: Work, desired: Vector, tonal: Scalar) -> Scalar:
+    """The slope of the desired signal's power against the input's, since that became tonal; otherwise 0."""
+    if tonal == 0:
+        belief.tone_by_tone = belief.desired_by_tone = 0.0
+        return 0.0
+    belief.tone_by_tone = LEVEL_MEMORY * belief.tone_by_tone + norm2(work.input_power)
+    belief.desired_by_tone *= LEVEL_MEMORY
+    for k in range(len(desired)):
+        belief.desired_by_tone += abs2(desired[k]) * work.input_power[k]
+    return divide(belief.desired_by_tone, belief.tone_by_tone)
+
+
+def weigh(belief: Belief, work: Work, desired: Vector, trust: Scalar, tone: Scalar) -> None:
     """For each bin: the prior, how far this frame renews it, and one over the error power to expect.
 
     The prior is the slope of the error's power against the input's. A frame that outweighs all before it in that fit
     shows that they taught little, as at the start or after a quiet lead-in. If the weights then do harm, they were
-    fitted to noise, and are dropped.
+    fitted to noise, and are dropped. A `tone` above 0 takes the place of that slope, and renews the prior in full.
     """
-    floor = WEAK_BIN * total(work.input_power) / len(work.input_power)
+    floor, heard = WEAK_BIN * total(work.input_power) / len(work.input_power), work.heard
+    least_novelty = 1.0 if tone > 0 else 0.0
     for k in in_parallel(work.error):
         level = work.input_power[k] + floor
         belief.input_by_input[k] = LEVEL_MEMORY * belief.input_by_input[k] + level * level
@@ -322,11 +385,12 @@ def weigh(belief: Belief, work: Work, desired: Vector, trust: Scalar) -> None:
         work.error[k] = kept * work.error[k] + (1 - kept) * desired[k]
         error_power, missed = abs2(work.error[k]), kept * kept * work.missed_power[k]
         belief.error_by_input[k] = LEVEL_MEMORY * belief.error_by_input[k] + level * error_power
-        work.kept[k], work.novelty[k] = kept, share * share / (share + HALF_NOVELTY)
-        work.prior[k] = trust * PRIOR_GAIN * divide(belief.error_by_input[k], belief.input_by_input[k])
+        work.kept[k], work.novelty[k] = kept, max(share * share / (share + HALF_NOVELTY), least_novelty)
+        gain = trust * divide(belief.error_by_input[k], belief.input_by_input[k])
+        work.prior[k] = PRIOR_GAIN * (tone + (1 - least_novelty) * gain)
         missed += work.novelty[k] * (work.prior[k] * work.input_power[k] - missed)
         belief.noise[k] = NOISE_MEMORY * belief.noise[k] + (1 - NOISE_MEMORY) * error_power
-        work.weighting[k] = normalized(1.0, missed + belief.noise[k])
+        work.weighting[k] = normalized(heard, missed + belief.noise[k])
         work.spread[k] = SPREAD * kept * kept * belief.energy[k]
     fill(belief.energy, 0)
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from scipy.signal import butter, fftconvolve
+from scipy.ndimage import uniform_filter
+from scipy.signal import butter, fftconvolve, istft, stft
 
 from adaflow import AdaflowWarning, DataError
 from adaflow.blocks import EchoCanceller
@@ -30,6 +31,11 @@ def test_it_finds_the_delay_and_the_drift(delay, drift):
 
 def test_a_delay_is_a_value():
     assert EchoCanceller(rate=RATE, delay=5000).structure == DEFAULT.structure
+
+
+def test_its_loop_is_short_enough_to_stay_in_one_piece():
+    """Cut into stages, it takes a quarter longer."""
+    assert "stage" not in DEFAULT.stream().simulation.source
 
 
 def test_a_stream_gives_what_a_run_gives():
@@ -117,25 +123,12 @@ def test_a_silent_opening_does_not_make_it_gate_the_background():
     assert cleaned[3 * RATE :].reshape(-1, RATE // 4).std(axis=1).min() > 0.1 * noise.std()
 
 
-@pytest.mark.parametrize(
-    ("delay", "drift", "kind", "advice"),
-    [(12000, 0, "beyond the taps", "Give it delay=12000"), (-3000, 0, "desired leads", "give it lead=3000")]
-    + [(1000, drift, "too much drift", "sample rates") for drift in (700, -700)],
-)
-def test_what_it_cannot_follow_is_a_problem(delay, drift, kind, advice):
+@pytest.mark.parametrize("drift", [700, -700])
+def test_a_drift_that_it_cannot_follow_is_a_problem(drift):
     far, _, noise, _ = simulated(12, 6)
-    with pytest.warns(AdaflowWarning, match=advice):
-        out = DEFAULT.run(far, drifting(delayed(0.5 * far, delay), drift) + noise)
-    assert [problem.kind for problem in out.problems] == [kind]
-
-
-@slow
-@pytest.mark.parametrize(("delay", "advice"), [(9000, {"delay": 9000}), (-3000, {"lead": 3000})])
-def test_the_advice_on_a_delay_works(delay, advice):
-    far, _, noise, _ = simulated(12, 6)
-    mic = delayed(0.5 * far, delay) + noise
-    out = DEFAULT.replace(**advice).run(far, mic)
-    assert out.delay == delay and decibels(mic[3 * RATE :], out.cleaned[3 * RATE : -RATE // 4]) > 35
+    with pytest.warns(AdaflowWarning, match="sample rates"):
+        out = DEFAULT.run(far, drifting(delayed(0.5 * far, 1000), drift) + noise)
+    assert [problem.kind for problem in out.problems] == ["too much drift"]
 
 
 def test_a_stream_can_say_that_its_microphone_leads():
@@ -153,13 +146,35 @@ def test_the_weights_hold_the_whole_echo_wherever_it_lies(given, first_lag):
     np.testing.assert_allclose(out.weights, path[first_lag:], atol=0.01)
 
 
-def test_the_last_frame_is_cleaned_in_part_whatever_the_offsets():
+@pytest.mark.parametrize("offset", [0, 100])
+def test_the_last_frame_is_cleaned_as_well_as_the_rest(offset):
     far, echo, noise, _ = simulated(5, 5)
     mic = echo + noise
-    for end in range(3 * RATE, 5 * RATE, 3001):
-        cleaned = DEFAULT.run(far[:end] + 100, mic[:end] - 100).cleaned
+    for end in range(3 * RATE, 5 * RATE, 6001):
+        cleaned = DEFAULT.run(far[:end] + offset, mic[:end] - offset).cleaned
         assert len(cleaned) == end
-        assert decibels(mic[:end], cleaned[-256:]) > 10
+        assert decibels(mic[:end], cleaned[-256:]) > 40
+
+
+def test_lost_packets_and_a_muted_microphone_let_no_echo_through():
+    far, echo, noise, _ = simulated(15, 7)
+    heard = np.repeat(np.random.default_rng(0).random(350) > 0.05, 320)
+    heard[3 * RATE : 5 * RATE] = False
+    cleaned = DEFAULT.run(far, (echo + noise) * heard).cleaned
+    assert decibels(echo[5 * RATE :], cleaned[5 * RATE :]) > 40
+
+
+@slow
+def test_the_echo_behind_a_gate_is_turned_down():
+    """The gate works on each bin, as a device's own noise suppressor does."""
+    reductions = []
+    for seed in range(40, 44):
+        far, echo, noise, _ = simulated(seed, 8)
+        spectra = stft(echo + noise, nperseg=320)[2]
+        power = uniform_filter(abs(spectra) ** 2, (9, 3))
+        mic = istft(spectra * (power / (power + power.mean(axis=1, keepdims=True))) ** 1.5)[1]
+        reductions.append(decibels(mic[4 * RATE :], DEFAULT.run(far, mic).cleaned[4 * RATE :]))
+    assert np.mean(reductions) > 20
 
 
 def test_the_weights_are_the_echo_path_and_predict_its_echo():
@@ -271,6 +286,7 @@ def test_real_calls_get_quieter_and_show_no_problem(data):
         assert np.abs(out.cleaned).max() < 1.5 * np.abs(call.mic).max()
         if not call.both_talk:
             reductions.append(decibels(call.mic[half:], linear(call.far, call.mic).cleaned[half:]))
+            assert decibels(call.mic[half:], out.cleaned[half:]) > 12
     assert np.mean(reductions) > 14
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.ndimage import binary_opening
 
 from adaflow import Breadboard, ParameterError, WiringError
 from adaflow.blocks import (
@@ -13,6 +14,7 @@ from adaflow.blocks import (
     InverseShortTimeFFT,
     ShortTimeFFT,
     ShortTimeKalman,
+    SilenceMask,
     Unbuffer,
 )
 from adaflow.blocks.filters.frequency.short_time_response import response_of
@@ -71,6 +73,15 @@ def test_a_gap_in_a_signal_with_an_offset_stays_silent():
     y = through(np.r_[X[:500] + 1000, np.zeros(50), X[500:600] + 1000], AudioDCBlocker())
     assert not y[500:550].any()
     assert_allclose(y[550:], X[500:600], atol=0.2)
+
+
+@pytest.mark.parametrize("delay", [0, 2, 7])
+def test_the_mask_marks_the_runs_of_zeros_seen_so_far(delay):
+    x = np.r_[np.ones(20), X[:300] * (X[300:600] > 0.3)]
+    masks = through(x, SilenceMask(8, 4, delay, shortest=3))
+    for now in range(20, len(x), 4):
+        is_silent = binary_opening(x[:now] == 0, np.ones(3))
+        assert_allclose(masks[now], ~is_silent[now - delay - 8 : now - delay])
 
 
 def test_the_limiter_cuts_a_click_and_lets_a_rise_through():

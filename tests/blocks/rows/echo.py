@@ -8,6 +8,7 @@ from adaflow.blocks import (
     InverseShortTimeFFT,
     ShortTimeFFT,
     ShortTimeKalman,
+    SilenceMask,
 )
 from tests.blocks.bench import Row
 
@@ -39,4 +40,5 @@ ROWS = [
     Row(InverseShortTimeFFT(8, 2, gains=[0, 1, 1, 2, 1]), complex=False, wire=on_spectra("input")),
     Row(ShortTimeFFT(7, 3, delay=2.3, longest=4), complex=False),
     Row(ShortTimeKalman(8, 2, frames=3), complex=False, wire=on_spectra("input", "desired")),
+    Row(SilenceMask(7, 3, delay=2, shortest=2), complex=False),
 ]
