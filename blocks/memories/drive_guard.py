@@ -10,6 +10,7 @@ from adaflow.kit import (
     StateGroup,
     Vector,
     abs2,
+    anywhere,
     divide,
     emit,
     norm2,
@@ -20,6 +21,8 @@ from adaflow.kit import (
 )
 
 LOUDEST_RATIO = 2.0  # of the power that would arrive to the noise's peak
+FIRST_SHARE = 0.03  # of the loudest drive's power, which a new peak allows at once
+SETTLING = 128.0  # samples
 RATIO_STEP = 1 + 1 / 256
 PEAK_KEPT = 1 - 1 / 65536
 LEAST_GAIN = 0.1
@@ -28,6 +31,7 @@ COPY_SAMPLES, COPY_LIKENESS = 8, 0.7  # the memory of a correlation coefficient,
 
 class Headroom(StateGroup):
     peak = State(real=True)  # of the noise's power
+    settled = State(real=True)  # that peak, once it has lasted
     ratio = State(real=True)  # the median of |drive|^2 / |arrival|^2
     next_sample = State(integer=True, initial=-1)
 
@@ -39,14 +43,17 @@ class DriveGuard(Block):
     is what the unguarded drive would add to it. With learning off it passes everything.
 
     path_gain: > 0, the rms gain from drive to arrival, until it has measured that.
+    settling: at least 1. A new peak takes about twice so many samples to count in full. Until then the drive is
+        clipped lower. So a path that is louder than its model shows itself before it can do harm.
 
     >>> board = Breadboard(y=DataSource([1, 1, 90]), d=DataSource([1, 1, 1]), guard=DriveGuard())
     >>> _ = board.connect("y", "guard").connect("y", "guard.arrival").connect("d", "guard.desired")
-    >>> board.run(record=["guard"])["guard"]
-    array([1., 1., 0.])
+    >>> board.run(record=["guard"])["guard"].round(2)
+    array([1.  , 0.25, 0.  ])
     """
 
     path_gain: float = parameter(default=1.0, above=0, log=True)
+    settling: float = parameter(default=SETTLING, at_least=1, log=True)
     input = In()
     desired = In(broadcast=True)
     arrival = In(broadcast=True)
@@ -56,16 +63,29 @@ class DriveGuard(Block):
     def output(input: Scalar, sample: int, _room: Headroom) -> Scalar:
         if sample != _room.next_sample:
             return input
-        return input * select(abs2(input) > LOUDEST_RATIO * _room.ratio * _room.peak, 0.0, 1.0)
+        power, allowed = abs2(input), LOUDEST_RATIO * _room.ratio
+        limit = allowed * _room.settled
+        if anywhere(power > limit):
+            kept = select(power > limit, np.sqrt(divide(limit, power)), 1.0)
+            return input * select(power > allowed * _room.peak, 0.0, kept)
+        return input
 
     @update(learns=True)
     def _measure(
-        input: Scalar, desired: Scalar, arrival: Scalar, path_gain: Scalar, sample: int, _room: Headroom
+        input: Scalar,
+        desired: Scalar,
+        arrival: Scalar,
+        path_gain: Scalar,
+        settling: Scalar,
+        sample: int,
+        _room: Headroom,
     ) -> None:
         ratio = select(_room.ratio > 0, _room.ratio, 1 / abs2(path_gain))
         step = select(abs2(input) > ratio * abs2(arrival), RATIO_STEP, 1 / RATIO_STEP)
         _room.ratio = ratio * select((abs2(input) > 0) & (abs2(arrival) > 0), step, 1.0)
         _room.peak = max(PEAK_KEPT * _room.peak, abs2(desired))
+        # It grows at a fixed rate, or a peak that the drive itself has raised would hurry it.
+        _room.settled = min((1 + 2 / settling) * max(_room.settled, FIRST_SHARE * _room.peak), _room.peak)
         _room.next_sample = sample + 1
 
 

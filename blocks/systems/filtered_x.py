@@ -21,7 +21,7 @@ from ..adaptors.kalman_step import KalmanStepAdaptor
 from ..adaptors.nlms import NLMSAdaptor
 from ..backpropagation.error_scanner import ErrorScanner
 from ..backpropagation.multiple_error import MultipleError
-from ..memories.drive_guard import DriveGuard, DriveTrim
+from ..memories.drive_guard import SETTLING, DriveGuard, DriveTrim
 from ..memories.fir import FIRFilter
 from ..memories.fir_bank import FIRBank
 from ..memories.offsets import DCBlocker, OffsetRemover
@@ -34,6 +34,8 @@ from ..sources.constant import Constant
 from ..sources.ports import Input, Output
 from ..synapses.linear import LinearSynapse
 from .boards import filter_board, insert, supervised
+
+TRIPS = 4  # of sound along the path, which a new level takes longer to count
 
 
 class Controlled(SystemResult):
@@ -57,8 +59,8 @@ class FilteredX(System[Controlled]):
     secondary_path: the true impulse response from speaker to microphone; or (microphones, speakers, length).
     estimate: the controller's model of it, of any length; by default a perfect one.
     adaptor, criterion: by default it learns from the error that the present weights would have left, so the path's
-        delay does not limit its step, it withholds a wild drive, and it turns the drive down if the true path proves
-        louder than `estimate`. Naming either gives textbook filtered-x.
+        delay does not limit its step. It starts softly, withholds a wild drive, and turns the drive down if the true
+        path proves louder than `estimate`. Naming either gives textbook filtered-x.
 
     >>> x = np.random.default_rng(0).standard_normal(3000)
     >>> FilteredX(2, secondary_path=[0, 0.5]).run(x, np.convolve(x, [0, 1, 2])[:3000]).weights.round(2)
@@ -118,9 +120,13 @@ class FilteredX(System[Controlled]):
     @property
     def stable_step_size(self) -> float:
         """A step for `NLMSAdaptor` that the estimate's delay allows, even on a tone."""
+        return min(0.05, 1 / (2 * self._delay + 1))  # a third of the limit, 2 sin(pi / (4 delay + 2))
+
+    @property
+    def _delay(self) -> int:
+        """The samples by which nearly all of a sound has arrived."""
         energy = np.cumsum(np.sum(np.abs(self._paths("estimate")) ** 2, axis=(0, 1)))
-        delay = int(np.searchsorted(energy, 0.99 * energy[-1]))
-        return min(0.05, 1 / (2 * delay + 1))  # a third of the limit, 2 sin(pi / (4 delay + 2))
+        return int(np.searchsorted(energy, 0.99 * energy[-1]))
 
     def weights_in(self, result: Result) -> Any:
         weights, speakers = super().weights_in(result), self._paths("estimate").shape[1]
@@ -165,7 +171,9 @@ class FilteredX(System[Controlled]):
         board.replace("synapse", LinearSynapse()).replace("adaptor", KalmanStepAdaptor())
         insert(board, "input", "x_varying", DCBlocker(), "estimate")
         insert(board, "input", "x_centered", OffsetRemover(), "delay")
-        board.add("guard", DriveGuard(float(np.linalg.norm(estimate) / np.sqrt(microphones))))
+        board.add(
+            "guard", DriveGuard(float(np.linalg.norm(estimate) / np.sqrt(microphones)), SETTLING + TRIPS * self._delay)
+        )
         board.add("controller", MatrixProduct()).connect("synapse.weights", "controller.matrix")
         board.connect("delay", "controller", "guard").connect("synapse", "guard.arrival")
         _play(board, "guard", "expected", estimate, line="sent")

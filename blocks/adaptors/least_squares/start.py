@@ -24,13 +24,27 @@ from adaflow.kit import (
 
 from ..levels import Levels
 from .base import Factors, prepare, weigh
-from .floors import PRIOR_SHARE
+from .floors import PRIOR_SHARE, forgetting_for
 from .rls import RLSAdaptor, set_origin, update_inverse
 
 QUIET_SHARE = 1e-3  # of the power of the opening's swing; a sensor's own noise stays below it
 SPREAD_SHARE = 10 * PRIOR_SHARE  # two samples may show little of an input's spread, and rounding would steer the fit
 CLICK_RATIO = 100.0  # of the desired signal's peak power, beyond what the excitation has gained
 FIRST_JUDGED, LAST_JUDGED = 6, 1024  # samples; by then a criterion can tell a click by the model's error
+SPIKE_RATIO, ANSWER_RATIO = 9.0, 4.0  # of the later peaks of the excitation's steps, and of the desired signal's
+SHORTEST_WINDOW = 32  # samples
+
+
+class Spikes(StateGroup):
+    """Peak powers of the steps from one sample to the next: since the start, and in the present window."""
+
+    last_excitation = State("m")
+    last_desired = State()
+    last_step = State(real=True)
+    spike = State(real=True)  # of the excitation, there and back
+    answer = State(real=True)  # of the desired signal
+    later_step = State(real=True)
+    later_answer = State(real=True)
 
 
 class Peaks(StateGroup):
@@ -65,6 +79,7 @@ class RestartingRLSAdaptor(RLSAdaptor):
     forgetting, regularization: as for `RLSAdaptor`.
     reach: how many samples the delay lines reach back. Above 0, wire their input to `excitation`.
     skips_clicks: whether it leaves out an early sample of the desired signal that leaps while the excitation does not.
+        Without forgetting, it also starts afresh after an early spike of the excitation that had no effect.
 
     >>> board = AdaptiveFilter(2, RLSAdaptor()).board.replace("adaptor", RestartingRLSAdaptor(1, reach=1))
     >>> board = board.connect("input", "adaptor.excitation")
@@ -82,6 +97,7 @@ class RestartingRLSAdaptor(RLSAdaptor):
     _swing = State("m", real=True)
     _opening = Opening()
     _peaks = Peaks()
+    _spikes = Spikes()
 
     @rule(along="_direction", leaks=True)
     def learn(
@@ -107,6 +123,7 @@ class RestartingRLSAdaptor(RLSAdaptor):
         _state: Factors,
         _opening: Opening,
         _peaks: Peaks,
+        _spikes: Spikes,
         _origin: Vector,
         _centered: Vector,
         _direction: Vector,
@@ -125,6 +142,13 @@ class RestartingRLSAdaptor(RLSAdaptor):
             held[0], swing[0] = norm2(_level), total(_swing)
             if position >= reach:
                 _add_quiet(_opening, regressor, desired, counts * (1 - in_motion[0]))
+        if skips_clicks and position <= reach + LAST_JUDGED:
+            is_held = (abs2(feedback) == 0) & (abs2(error) > 0) & (_opening.age > 2 * reach)
+            is_spoiled = _was_unheard(_spikes, excitation, desired, is_held, position, reach)
+            spoiled = select(is_spoiled & (forgetting_for(forgetting, last + 1) == 1), 1.0, 0.0)
+            _opening.count *= 1 - spoiled
+            scale(_opening.spread, 1 - spoiled)
+            restarts, in_motion[0] = max(restarts, spoiled), max(in_motion[0], spoiled)
         # A model that has only begun has large errors, which a criterion may take for clicks.
         _opening.age = (1 - restarts) * min(_opening.age + 1, 2.0 * reach + 2)
         as_before = select(_state.weight > 0, _state.weight, 1.0) * error
@@ -190,6 +214,31 @@ def _is_click(peaks: Peaks, excitation: Vector, desired: Scalar, swing: Scalar, 
     limit = CLICK_RATIO * peaks.desired
     is_click = (power * divide(swing, peaks.excitation) > limit) & (limit > 0) & (position >= max(reach, FIRST_JUDGED))
     peaks.desired = max(peaks.desired, select(is_click, limit, power))
+    return is_click
+
+
+def _was_unheard(
+    spikes: Spikes, excitation: Vector, desired: Scalar, is_held: Scalar, position: int, reach: int
+) -> Scalar:
+    """Whether a window has ended that shows an earlier spike to be a click: a blow would have moved the plant."""
+    if position == 0:
+        copy(spikes.last_excitation, excitation)
+        spikes.last_desired = desired
+    step, answer = 0 * spikes.spike, abs2(desired - spikes.last_desired)
+    for j in range(len(excitation)):
+        step += abs2(excitation[j] - spikes.last_excitation[j])
+    spike = step if position == 1 else min(step, spikes.last_step)
+    copy(spikes.last_excitation, excitation)
+    spikes.last_desired = desired
+    spikes.last_step = select(is_held, 0.0, step)  # a click that a criterion leaves out does no harm
+    spikes.spike = max(spikes.spike, spike)
+    spikes.answer, phase = max(spikes.answer, answer), position % (2 * reach + SHORTEST_WINDOW)
+    is_click = (spikes.spike > SPIKE_RATIO * spikes.later_step) & (spikes.answer < ANSWER_RATIO * spikes.later_answer)
+    is_click = is_click & (spikes.later_step > 0) & (step <= SPIKE_RATIO * spikes.later_step) & (phase == 0)
+    spikes.spike = select(is_click, 0.0, spikes.spike)
+    spikes.later_step = step if phase == 0 else max(spikes.later_step, step)
+    # The window's first samples may still hold the response to a blow just before it.
+    spikes.later_answer = answer if phase <= reach + 1 else max(spikes.later_answer, answer)
     return is_click
 
 

@@ -115,3 +115,16 @@ def test_an_estimate_that_is_too_quiet_does_not_make_it_howl(share):
         assert np.abs(out.error).max() < (1 + 2.5 / share) * np.abs(d).max(), seed
         assert out.error[-5000:].std() < 0.02 * d.std(), seed
         np.testing.assert_allclose(lfilter(out.weights, 1, x)[-20:], out.drive[-20:], atol=0.02 * out.drive.std())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("delay", [1, 10, 150])
+@pytest.mark.parametrize("lead_in", [0, 3000])
+def test_a_tone_starts_harmlessly_with_half_the_true_gain(delay, lead_in):
+    time, path = np.arange(9000), np.roll(np.pad([0.3, -1, 0.2], (0, 157)), delay)
+    for seed in range(30):
+        random = np.random.default_rng([2, seed])
+        x = np.sin(random.uniform(0.05, 2.8) * time) * (time >= lead_in) + 1e-3 * random.standard_normal(len(time))
+        d = lfilter(np.convolve(path, random.standard_normal(8)), 1, x)
+        error = FilteredX(16, path, path / 2).run(x, d + 0.01 * d.std() * random.standard_normal(len(d))).error
+        assert np.abs(error).max() < 3 * np.abs(d).max() and error[-1000:].std() < 0.1 * d.std(), seed

@@ -97,3 +97,13 @@ def test_an_early_click_in_the_desired_signal_leaves_no_trace(at):
         plant, x, d = record("noise on an offset", seed)
         d[at] += 1000
         np.testing.assert_allclose(SystemIdentifier(TAPS).run(x, d).weights, plant, atol=0.01, err_msg=str(seed))
+
+
+@pytest.mark.parametrize("at", [0, 1, 4, 7, 8, 9, 12, 20, 45, 46, 47])
+def test_the_adaptive_pass_recovers_from_an_early_click_in_the_input(at):
+    for seed in range(10):
+        plant, x, d = record("noise on an offset", seed)
+        x[at] += 30 * 3**seed
+        model = SystemIdentifier(TAPS, refine=False).run(x, d)
+        np.testing.assert_allclose(model.weights, plant, atol=0.01, err_msg=str(seed))
+        assert model.error[150:].std() < 0.01
