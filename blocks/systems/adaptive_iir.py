@@ -39,7 +39,7 @@ from .batch_fit import Fit, OutputErrorRecord, Record, simulate
 from .boards import insert, supervised, whiten
 from .excerpt import MOST_PIECES
 from .experiment import active_samples, preferring_no_offset
-from .mending import Mended
+from .mending import Mended, without_flaws
 from .model_check import ModelCheck, check_model, paired
 from .plant_model import PlantModel, PlantResult, with_bias
 
@@ -170,6 +170,8 @@ class AdaptiveIIR(PlantModel[TransferFunction]):
         if d.ndim > 1:
             raise DataError(f"d has shape {d.shape}, and {cls.__name__} has one output. Give it one channel.")
         split = round((1 - held_out) * len(d))
+        widest = EquationErrorIIR(max(each.delay + each.zeros for each in systems), max(values[1]))
+        x, d = without_flaws(widest.record(x, d))
         x, d = x - x[:split].mean(axis=0), d - d[:split].mean()
         fitted, fits = slice(max(split - MOST_PIECES * PIECE_LENGTH, 0), split), {}
         for system in systems:

@@ -50,6 +50,15 @@ def mended(record: Record) -> Mended:
     return readings[np.argmin(costs)]
 
 
+def without_flaws(measured: Record) -> tuple[Array, Array]:
+    """x and d as a model finds that they should have been, for fits that do not look for flaws themselves."""
+    record, fit, _ = mended(measured)
+    record, fit = record.simulated(fit)
+    x, d = record.x, record.d - fit.residual * (record.weights == 0)
+    x = x - record.baseline.of(x) if record.spacing else x
+    return x if x.shape[1] > 1 else x[:, 0], d - record.baseline.of(d) if record.spacing else d
+
+
 def _rounding(record: Record) -> float:
     """A power that counts as none, even in single precision."""
     return max(1e-12 * float(np.quantile(np.abs(record.d), 0.99)) ** 2, 1e-30 * np.abs(record.d).max() ** 2, 1e-300)

@@ -140,3 +140,10 @@ def test_an_excerpt_is_bounded_and_keeps_the_experiment():
     times, kept, _ = Excerpt.empty(100).then(x, x).joined()
     assert len(times) == 100 * MOST_PIECES and {2999, 3000, 3199, len(x) - 1} <= set(times)
     np.testing.assert_array_equal(kept[:, 0], x[times])
+
+
+@pytest.mark.parametrize("flaw", ["click in d", "click in x", "x drifts", "d warms up"])
+def test_a_flaw_does_not_change_the_orders_that_are_chosen(flaw):
+    _, x, d = record(SYSTEMS[2], noise(), seed=1)
+    x, d = x + FLAWS[flaw][0], d + FLAWS[flaw][1] + 0.05 * noise(1)[PAST:]
+    assert OutputErrorIIR.choose_orders(x, d, poles=[1, 2, 3], delay=[0, 1]).system == SYSTEMS[2]
