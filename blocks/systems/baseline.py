@@ -26,7 +26,7 @@ class Baseline:
 
             gram = self._basis.T @ self._basis.multiply(self._powers)
             bands = np.array([np.pad(gram.diagonal(k), (k, 0)) for k in (3, 2, 1, 0)])
-            self.freedom = np.count_nonzero(bands[-1])
+            self.freedom = int(np.count_nonzero(bands[-1]))
             bands[-1] += RIDGE * bands[-1] + (bands[-1] == 0)  # gaps leave some splines with few samples, or none
             self._factor = cholesky_banded(bands)
 

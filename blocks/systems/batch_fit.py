@@ -59,7 +59,7 @@ def solve(columns: Array, target: Array, sizes: Array | None = None) -> Array:
     """
     sizes = np.linalg.norm(columns, axis=0) if sizes is None else sizes
     sizes = np.where(sizes > 0, sizes, 1)
-    triangle = np.linalg.qr(np.column_stack([columns / sizes, target]), mode="r")
+    triangle = np.asarray(np.linalg.qr(np.column_stack([columns / sizes, target]), mode="r"))
     left, values, right = np.linalg.svd(triangle[:, :-1], full_matrices=False)
     kept = values > 1e-12
     solution: Array = right[kept].conj().T @ (left[:, kept].conj().T @ triangle[:, -1] / values[kept]) / sizes
@@ -78,7 +78,7 @@ def through_poles(a: Array, signals: Array) -> Array:
 def simulate(b: Array, a: Array, x: Array, constant: complex = 0, delay: int = 0) -> Array:
     """The y of A y = B x + constant, from rest. `b` has a row for each channel of x."""
     columns = zip(np.pad(b, [(0, 0), (delay, 0)]), x.reshape(len(x), -1).T, strict=True)
-    return through_poles(a, sum(np.convolve(column, row)[: len(x)] for row, column in columns) + constant)
+    return through_poles(a, np.sum([np.convolve(column, row)[: len(x)] for row, column in columns], axis=0) + constant)
 
 
 def starting_pulses(samples: int, count: int) -> Array:
@@ -113,7 +113,7 @@ class Record:
     @property
     def size(self) -> int:
         """How many weights the model has."""
-        return self.x.shape[1] * len(self.lags) + self.poles
+        return len(self.x.T) * len(self.lags) + self.poles
 
     def fit(self, near: Fit | None = None) -> Fit:
         """near: a fit to nearly the same record, which saves a search."""

@@ -21,7 +21,7 @@ def allowing_for_drift(record: Record, near: Fit | None = None) -> tuple[Record,
     """The record with the simplest baseline that the data call for, and its fit."""
     record, length = replace(record, spacing=None), len(record.d)
     plain = record.fit(near)
-    finest = max(SHORTEST_SPACING, SPACING_PER_TAP * len(record.lags))
+    finest: float = max(SHORTEST_SPACING, SPACING_PER_TAP * len(record.lags))
     if not record.bias or np.count_nonzero(record.counts) < max(2 * finest, 4 * record.size):
         return record, plain
     fine = replace(record, spacing=finest).fit(near)

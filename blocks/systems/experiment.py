@@ -96,7 +96,7 @@ def active_samples(record: Record) -> Array:
     if length - busy.sum() < SHORTEST_IDLE:
         return everywhere
     # A faint x may still be an experiment, if d is as faint and follows it.
-    idle = Record(**record.fields | {"weights": record.weights * ~busy, "in_motion": True})
+    idle = replace(Record(**record.fields), weights=record.weights * ~busy, in_motion=True)
     return everywhere if 2 * idle.fit().cost < replace(idle, x=0 * idle.x).fit().cost else busy
 
 

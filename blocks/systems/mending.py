@@ -53,10 +53,11 @@ def mended(record: Record) -> Mended:
 def without_flaws(measured: Record) -> tuple[Array, Array]:
     """x and d as a model finds that they should have been, for fits that do not look for flaws themselves."""
     record, fit, _ = mended(measured)
-    record, fit = record.simulated(fit)
-    x, d = record.x, record.d - fit.residual * (record.weights == 0)
-    x = x - record.baseline.of(x) if record.spacing else x
-    return x if x.shape[1] > 1 else x[:, 0], d - record.baseline.of(d) if record.spacing else d
+    if record.spacing:
+        record = replace(record, x=record.x - record.baseline.of(record.x))
+    record, fit = record.simulated(record.judged(fit.a, fit.b))
+    d = record.d - fit.residual * (record.weights == 0) - fit.baseline * bool(record.spacing)
+    return record.x if record.x.shape[1] > 1 else record.x[:, 0], d
 
 
 def _rounding(record: Record) -> float:

@@ -181,7 +181,7 @@ class PlantModel(System[Outcome]):
 
     def refined(self, result: Outcome, times: Array, x: Array, d: Array) -> Refinement:
         """Fit each output to the samples at `times`."""
-        joins = tuple(np.flatnonzero(np.diff(times) > 1) + 1)
+        joins = tuple(int(gap) + 1 for gap in np.flatnonzero(np.diff(times) > 1))
         records = [replace(self.record(x, column), joins=joins).without(np.isnan(column)) for column in d.T]
         is_resized = np.size(result.final["synapse.weights"]) != len(records) * records[0].size
         if is_resized or any(np.count_nonzero(record.weights) <= record.size + 1 for record in records):
@@ -207,7 +207,7 @@ class PlantModel(System[Outcome]):
 
     def operating_point(self, result: Outcome, x: Array) -> Array:
         """The level from which the batch fit measures x."""
-        return np.median(x.real, axis=0) * self.has_bias
+        return np.asarray(np.median(x.real, axis=0) * self.has_bias)
 
     def values_from(self, result: Outcome, readings: list[Mended], level: Array, is_whole: bool) -> dict[str, Any]:
         """The learned values to replace, given the fit to each output with x measured from `level`."""
