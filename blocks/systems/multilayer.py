@@ -65,7 +65,7 @@ class MultilayerNetwork(System[SystemResult]):
     activation, output_activation: after each hidden layer, and after the last, which is linear by default.
         With an activation there, d is not standardized, and must lie in that activation's range.
     taps: the first layer sees this many of the latest values of each channel of x.
-    seed: fixes the starting weights, which are `random_weights`, and the hidden layers' random biases.
+    seed: fixes the starting weights, which are `random_weights`, the hidden layers' biases and the shuffling.
 
     >>> x, d = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
     >>> MultilayerNetwork([2, 4, 1], LMSAdaptor(0.2)).run(x, d, epochs=200).output[-4:] > 0.5
@@ -86,6 +86,10 @@ class MultilayerNetwork(System[SystemResult]):
             raise ParameterError(
                 f"MultilayerNetwork.layers and taps make {weights:,} weights, and the limit is {MOST_WEIGHTS:,}."
             )
+
+    def run(self, x: Any = None, d: Any = None, **options: Any) -> SystemResult:
+        """As for any system. The order of shuffled rows follows the network's `seed`, unless the run has its own."""
+        return super().run(x, d, **{"seed": self.seed} | options)
 
     @property
     def shuffles_rows(self) -> bool:

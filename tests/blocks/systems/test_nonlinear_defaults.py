@@ -202,6 +202,12 @@ def test_a_sorted_table_is_fitted_as_well_as_a_shuffled_one():
 
 
 @pytest.mark.usefixtures("uncompiled")
+def test_a_shuffled_run_repeats():
+    first, again = (MultilayerNetwork([2, 4, 1]).run(*XOR, epochs=5).output for _ in range(2))
+    assert_allclose(first, again, atol=0)
+
+
+@pytest.mark.usefixtures("uncompiled")
 @pytest.mark.parametrize("system", [MultilayerNetwork([2, 4, 1]), KernelFilter(1)], ids=name_of)
 def test_a_stop_judges_the_systems_own_error(system):
     assert system.run(*XOR, epochs=5, stop=Stop(below=10)).stopped == "threshold"
