@@ -10,6 +10,7 @@ from adaflow.kit import (
     StateGroup,
     Vector,
     abs2,
+    anywhere,
     conj,
     divide,
     emit,
@@ -23,15 +24,30 @@ from adaflow.kit import (
 from .offsets import RunningMean, beyond_chance, follow
 
 EDGE = 1e-4  # at 0 and at 0.5 the lattice would lose sight of its input, and stay there
-SCOUTS = 4
-LOWEST_RATE, RATE_RATIO = 1 / 64, 5.0  # of the later scouts' filters, with corners at 0.0025, 0.013 and 0.08
+SCOUTS = 5
+LOWEST_RATE, RATE_RATIO = 1 / 64, 5.0  # of the later scouts' filters: corners at 0.0025, 0.013, 0.08, a difference
 OFFSET_MEMORY, OFFSET_THRESHOLD = 4096, 0.15  # samples, and standard deviations
 JUDGING_MEMORY = 256  # samples
 RESOLUTION = 5e-4  # cycles a sample; nothing slower can prove steady within that memory
 STEADY_SHARE = 0.1  # of a frequency; one that wanders less is as steady as any
-LEAST_STEADINESS = 3.0  # out of 100, so a slow tone that cannot prove steady yields to nothing 15 dB weaker
+LEAST_STEADINESS = 3.0  # out of 100, for a slow tone whose half cycles have not yet proved it
 NOISE_MARGIN = 1.5  # times the share of white noise that a notch removes
-LOYALTY = 1.5  # the factor by which another scout must beat the leader
+SURE_STEADINESS = 50.0
+SURE_RATIO = 1e6  # by which a find that is that steady, and well above the noise, counts more
+MOST_IRREGULARITY = 0.02  # of a slow tone's half cycles
+SHORTEST_SWING = 20  # samples; a quicker tone can prove steady, and may only ride on what the first scout has found
+REGULAR_SHARE = 0.7  # of the recent half cycles: two in a row
+LOYALTY = 1.5  # the factor by which another find must beat the one that is followed
+SAME_FIND = 0.01  # cycles a sample
+
+
+class Swings(StateGroup):
+    """The half cycles of what the first two filters take away. Those of a tone are alike, however slow it is."""
+
+    side = State(real=True, memory=True)  # 1 above zero, and 0 below
+    samples = State(3, real=True, memory=True)  # of this one and the last two
+    energy = State(3, real=True, memory=True)
+    regularity = State(real=True, memory=True)  # from 0 to 1
 
 
 class Scouts(StateGroup):
@@ -43,9 +59,10 @@ class Scouts(StateGroup):
     outer = State(SCOUTS, memory=True)
     power = State(SCOUTS, real=True, memory=True)
     removed = State(SCOUTS, real=True, memory=True)  # the power that it removes, beyond a share of white noise
+    rest = State(SCOUTS, real=True, memory=True)  # that share
     centre = State(SCOUTS, real=True, memory=True)  # the mean and variance of its frequency
     wander = State(SCOUTS, real=True, memory=True)
-    leader = State(real=True, memory=True)
+    swings = Swings()
     reported = State(real=True, memory=True, initial=-1)  # the frequency that they last gave
 
 
@@ -62,8 +79,8 @@ class AdaptiveNotch(Block):
     bandwidth: between the half-power points, in cycles a sample, above 0 and at most 0.25. By default 0.03.
         Keep it below the tone's distance from 0 and from 0.5.
     step_size: from 0 to 1, as a share of the fastest tracking that this bandwidth allows. By default 0.5.
-    ignores_rumble: the textbook notch goes to the strongest peak, which may be an offset or rumble. With this, four
-        more notches search behind high-pass filters, and it follows the one whose find is strong and steady, at five
+    ignores_rumble: the textbook notch goes to the strongest peak, which may be an offset or rumble. With this, five
+        more notches search behind high-pass filters, and it follows the strongest find that is steady, at six
         times the cost. By default it does so, unless `bandwidth` or `step_size` is given.
 
     >>> board = Breadboard(x=Sine(0.1), notch=AdaptiveNotch()).connect("x", "notch")
@@ -173,6 +190,7 @@ def next_frequency(
 def search(scouts: Scouts, sample: Scalar, frequency: Scalar, width: Scalar, step: Scalar, position: int) -> None:
     """Move every scout by one sample. They start from `frequency`, and do so again if that is set from outside."""
     is_set, rate, share = frequency != scouts.reported, 0.0, 1 / min(position + 1.0, JUDGING_MEMORY)
+    whole = sample
     for k in range(SCOUTS):
         sample = sample - scouts.slow[k]
         scouts.slow[k] += rate * sample
@@ -182,21 +200,47 @@ def search(scouts: Scouts, sample: Scalar, frequency: Scalar, width: Scalar, ste
         scouts.frequency[k] = next_frequency(now, scouts.power[k], scouts.inner[k], sample - band, width, step)
         rotate(scouts.inner, scouts.outer, k, sample, width, 2 * np.pi * now)
 
-        excess = abs2(band) - NOISE_MARGIN * width * abs2(sample - band)
-        scouts.removed[k] += share * (excess - scouts.removed[k])
+        if k == 2:
+            follow_swings(scouts.swings, (whole - sample).real)
+        rest = NOISE_MARGIN * width * abs2(sample - band)
+        scouts.removed[k] += share * (abs2(band) - rest - scouts.removed[k])
+        scouts.rest[k] += share * (rest - scouts.rest[k])
         scouts.centre[k] += 4 * min(share, 0.25) * (now - scouts.centre[k])
         scouts.wander[k] += share * (abs2(now - scouts.centre[k]) - scouts.wander[k])
-        rate = max(rate * RATE_RATIO, LOWEST_RATE)
+        rate = min(max(rate * RATE_RATIO, LOWEST_RATE), 1.0)
+
+
+def follow_swings(swings: Swings, sample: Scalar) -> None:
+    """A half cycle ends when the sample is well across zero, and is compared with the last on the same side."""
+    ends = ((2 * swings.side - 1) * sample < 0) & (4 * abs2(sample) * swings.samples[0] >= swings.energy[0])
+    if anywhere(ends):
+        unlike = mismatch(swings.samples[0], swings.samples[2]) + mismatch(swings.energy[0], swings.energy[2])
+        verdict = select((unlike < MOST_IRREGULARITY) & (swings.samples[0] >= SHORTEST_SWING), 1.0, 0.0)
+        swings.regularity += select(ends, verdict - swings.regularity, 0.0) / 2
+        swings.side = select(ends, 1 - swings.side, swings.side)
+        for i in range(2, -1, -1):
+            swings.samples[i] = select(ends, swings.samples[i - 1] if i else 0 * sample, swings.samples[i])
+            swings.energy[i] = select(ends, swings.energy[i - 1] if i else 0 * sample, swings.energy[i])
+    swings.samples[0] += 1
+    swings.energy[0] += abs2(sample)
+
+
+def mismatch(a: Scalar, b: Scalar) -> Scalar:
+    return abs2(divide(a - b, a + b))
 
 
 def best_of(scouts: Scouts) -> Scalar:
     """The frequency of the scout whose find is most like a tone. On rumble, a frequency wanders by its own size."""
-    best, leader = -1 + 0 * scouts.leader, scouts.leader
+    best, last = -1 + 0 * scouts.reported, scouts.reported
     for k in range(SCOUTS):
         square = abs2(scouts.centre[k])
         steadiness = square / (scouts.wander[k] + RESOLUTION * RESOLUTION + STEADY_SHARE * STEADY_SHARE * square)
-        score = max(scouts.removed[k], 0.0) * max(steadiness, LEAST_STEADINESS) * select(leader == k, LOYALTY, 1.0)
-        scouts.leader = select(score > best, 1.0 * k, scouts.leader)
+        if k == 0:
+            steadiness = select(scouts.swings.regularity > REGULAR_SHARE, 1 / (STEADY_SHARE * STEADY_SHARE), steadiness)
+        score = max(scouts.removed[k], 0.0) * max(steadiness, LEAST_STEADINESS)
+        is_sure = (steadiness > SURE_STEADINESS) & (scouts.removed[k] > scouts.rest[k])
+        score *= select(is_sure, SURE_RATIO, 1.0)
+        score *= select(abs(scouts.frequency[k] - last) < SAME_FIND, LOYALTY, 1.0)
         scouts.reported = select(score > best, scouts.frequency[k], scouts.reported)
         best = max(best, score)
     return scouts.reported

@@ -101,3 +101,13 @@ def test_the_search_goes_on_from_a_frequency_that_is_set():
     simulation["notch.frequency"] = 0.4
     simulation["notch.step_size"] = 0.2
     assert simulation.run(samples=2000).final["notch.frequency"] == pytest.approx(2.5 / (2 * np.pi), abs=0.002)
+
+
+@pytest.mark.parametrize(("kind", "decibels"), [("walk", 20), ("low-pass", 30), ("drift", 40)])
+def test_it_finds_a_tone_far_below_rumble(kind, decibels):
+    for seed in range(300, 310):
+        random = np.random.default_rng(seed)
+        frequency = random.uniform(0.08, 0.47)
+        rest = 10 ** (decibels / 20) * rumble(kind, random) + 0.1 * random.standard_normal(len(TIME))
+        result = notched(np.sqrt(2) * np.sin(2 * np.pi * frequency * TIME) + rest, AdaptiveNotch())
+        assert np.median(result["notch.frequency"][2000:]) == pytest.approx(frequency, abs=0.002), seed
