@@ -1,6 +1,8 @@
 from typing import Any
 
-from adaflow.kit import Block, In, Scalar, State, Vector, emit, parameter, select, sign, update
+from adaflow.kit import Block, In, Scalar, State, Vector, abs2, emit, parameter, update
+
+from .offsets import OUTLIER_RATIO, without_click
 
 
 class ClickLimiter(Block):
@@ -24,8 +26,7 @@ class ClickLimiter(Block):
 
     @emit
     def output(input: Scalar, ratio: float, _peak: Vector) -> Scalar:
-        limit = ratio * _peak[0]
-        return select((abs(input) > limit) & (limit > 0), limit * sign(input), input)
+        return without_click(input, abs2(ratio * _peak[0]) * (1 / OUTLIER_RATIO))
 
     @update
     def follow(output: Scalar, memory: float, _peak: Vector) -> None:
