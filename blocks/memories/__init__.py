@@ -4,10 +4,12 @@ from .audio_dc_blocker import AudioDCBlocker
 from .automatic_gain import AutomaticGain
 from .band_guard import BandGuard
 from .buffers import Buffer, Unbuffer
+from .buzz import BuzzTracker
 from .changing_plant import DriftingPlant, SwitchingPlant
 from .click_limiter import ClickLimiter
 from .clicks import ClickBlanker, ClickFinder
 from .covariance_whitener import CovarianceWhitener
+from .decorrelation import DecorrelationDelay
 from .delay import Delay, UnitDelay
 from .drive_guard import DriveGuard, DriveTrim
 from .eye_monitor import EyeMonitor
@@ -15,6 +17,7 @@ from .fir import FIRFilter
 from .fir_bank import FIRBank
 from .gamma import GammaMemory
 from .guard import EstimateGuard
+from .hum_gate import HumGate
 from .idle import IdleDetector, IdleSelector
 from .iir import IIRFilter
 from .laguerre import LaguerreMemory
@@ -37,11 +40,13 @@ __all__ = [
     "AutomaticGain",
     "BandGuard",
     "Buffer",
+    "BuzzTracker",
     "ClickBlanker",
     "ClickFinder",
     "ClickLimiter",
     "CovarianceWhitener",
     "DCBlocker",
+    "DecorrelationDelay",
     "Delay",
     "Downsample",
     "DriftingPlant",
@@ -52,6 +57,7 @@ __all__ = [
     "FIRBank",
     "FIRFilter",
     "GammaMemory",
+    "HumGate",
     "IIRFilter",
     "IdleDetector",
     "IdleSelector",

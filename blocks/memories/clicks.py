@@ -24,13 +24,14 @@ from adaflow.kit import (
 )
 
 from .offsets import OUTLIER_RATIO
-from .power import POWER_SAMPLES
+from .power import POWER_SAMPLES, next_power
 
 WILD_RATIO = 25.0  # of a sample's power to the usual power
 SUSPECT_SHARE = 9 / WILD_RATIO
 DOUBT = 0.05  # the least chance that a suspect is a click, or that it is none
 ACQUITTAL = 12.0  # usual powers by which the repaired line has done worse
-IMPULSE_RATIO = 3.0
+IMPULSE_RATIO = 3.0  # by which the repaired line must win where clicks are rare
+LONGEST_BURST = 8  # samples, in which the raw line's luck is not held against the repaired one
 RECORD_TRIALS = 16
 FEW_SAMPLES = 16  # a usual power from about this many is uncertain, so the bound is wider
 PEAK_MEMORY = 2048  # samples
@@ -145,8 +146,10 @@ class ClickFinder(Block):
         return self.taps + self.horizon
 
     @emit(real=True)
-    def _surprise(input: Scalar, estimate: Scalar, expected: Scalar) -> Scalar:
-        return min(abs2(input - estimate), abs2(input - expected))
+    def _surprise(input: Scalar, estimate: Scalar, expected: Scalar, _event: Event, _trial: Trial) -> Scalar:
+        # In a burst, the raw line may foretell a sample by chance.
+        in_burst = (_trial.lead > 0) & (_event.run >= 2) & (_event.run < LONGEST_BURST)
+        return select(in_burst, abs2(input - expected), min(abs2(input - estimate), abs2(input - expected)))
 
     @emit(real=True)
     def _suspect(_surprise: Scalar, _usual: Usual) -> Scalar:
@@ -165,12 +168,14 @@ class ClickFinder(Block):
         _suspect: Scalar,
         _holding: Scalar,
         _usual: Usual,
+        _event: Event,
         _trial: Trial,
         _held: Vector,
     ) -> Scalar:
         chance = min(max(select(_holding > 0, 1.0, _trial.record), DOUBT), 1 - DOUBT)
         # Impulses and bursts are not Gaussian, so the line that is less likely beforehand must win by a ratio too.
-        ratio = select((_suspect > 0) & (chance > 0.5), 1 / IMPULSE_RATIO, max(1.0, IMPULSE_RATIO * (1 - 2 * chance)))
+        burst = select(_event.age < LONGEST_BURST, 0.0, 1.0)
+        ratio = select((_suspect > 0) & (chance > 0.5), burst, max(1.0, IMPULSE_RATIO * (1 - 2 * chance)))
         lead = select(_trial.left > 0, _trial.lead + abs2(input - estimate) - ratio * abs2(input - expected), 0.0)
         # Likely clicks in a row are tried together.
         opens = (_suspect > 0) & ((select(_holding == hold, _held[0], _trial.left) < hold - 1) | (chance < 0.5))
@@ -245,12 +250,12 @@ class ClickFinder(Block):
         _raw: Vector,
         _past: Vector,
     ) -> None:
+        push(_past, select(_suspect > 0, expected, _raw[0]))
         is_cleared = (_lead < -ACQUITTAL * _usual.power) & (_suspect == 0) & (_event.left == 0)
         ends = (_trial.left > 0) & (_suspect == 0) & ((_trial.left == 1) | is_cleared)
         _trial.record += select(ends, select(_lead > 0, 1.0, 0.0) - _trial.record, 0.0) * (1 / RECORD_TRIALS)
         _trial.left = select(_suspect > 0, hold - 1.0, select(ends, 0.0, max(_trial.left - 1, 0.0)))
         _trial.lead = _lead
-        push(_past, select(_suspect > 0, expected, _raw[0]))
         if anywhere(is_cleared):
             for i in range(len(_past)):
                 _past[i] = select(is_cleared, _raw[i], _past[i])
@@ -276,8 +281,10 @@ class ClickBlanker(Block):
     """y = x - baseline as for a `DCBlocker`, but zero for a sample that is five times the usual size.
 
     After 16 such samples in a row, the baseline starts again at their level if they agree on one. If they do not, the
-    signal has become louder, and passes. So neither a click nor a step reaches the filter behind it.
-    `spoiled` counts the channels that are blanked, or were for that long within the last `hold` samples.
+    signal has become louder, and passes, as it does at once if it was that loud lately. So neither a click nor a step
+    reaches the filter behind it.
+    `spoiled` counts the channels that are blanked, or were for that long within the last `hold` samples. Wire what
+    the filter sees to `late`, and it also counts those whose onset has not reached the filter yet.
 
     memory: at least 1. The baseline is the mean of about this many samples.
     hold: the filter's reach. Pulses that keep coming within this many samples of each other are part of the signal.
@@ -292,6 +299,8 @@ class ClickBlanker(Block):
     memory: Any = parameter(default=512.0, at_least=1, log=True)
     hold: int = size(default=64)
     input = In()
+    late = In(optional=True)
+    _late_power = State(real=True, memory=True)
     _mean = Baseline()
     _usual = Usual()
     _event = Event()
@@ -310,8 +319,16 @@ class ClickBlanker(Block):
         return (input - baseline) * (1 - _blanked)
 
     @emit(real=True, total=True)
-    def spoiled(_blanked: Scalar, _jump: Jump) -> Scalar:
-        return min(_blanked + _jump.held, 1.0)
+    def spoiled(output: Scalar, late: Scalar, hold: int, _blanked: Scalar, _jump: Jump, _late_power: Vector) -> Scalar:
+        spoils = _blanked + _jump.held
+        if late is not None:
+            spoils += select(abs2(output) > WILD_RATIO * (hold * _late_power[0] + abs2(late)), 1.0, 0.0)
+        return min(spoils, 1.0)
+
+    @update
+    def _hear_late(late: Scalar, _late_power: Vector) -> None:
+        if late is not None:
+            _late_power[0] = next_power(_late_power[0], late)
 
     @update
     def _follow(
@@ -334,6 +351,7 @@ class ClickBlanker(Block):
         follow_event(_event, _usual, power, power > wild_bound(_usual), power < 0, hold)
         # Only the first of a run counts, or a step would pass for a louder signal before it was judged.
         hear(_usual, power, (_blanked == 0) | ((_jump.count == 0) & (_usual.power > 0)))
+        _usual.peak = max(_usual.peak, _usual.power)  # so that a keyed tone is let in at once when it comes again
         _jump.count = _blanked * (_jump.count + 1)
         _jump.held = select(_jump.count >= JUMP_SAMPLES, hold + 0.0, max(_jump.held - 1, 0.0))
         if anywhere(_blanked > 0):

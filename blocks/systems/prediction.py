@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from adaflow.kit import Adaptor, Array, Breadboard, Criterion, Problem, System, SystemResult, option, size
+from adaflow.kit import Adaptor, Array, Block, Breadboard, Criterion, Problem, System, SystemResult, option, size
 
 from ..adaptors.least_squares.rls import RLSAdaptor
 from ..adaptors.nlms import NLMSAdaptor
 from ..criteria.l2 import L2Criterion
-from ..memories.clicks import WILD_RATIO, ClickBlanker, ClickFinder
+from ..memories.clicks import ClickBlanker, ClickFinder
+from ..memories.decorrelation import DecorrelationDelay
 from ..memories.delay import Delay
 from ..operators.difference import Difference
 from ..operators.sum import Sum
@@ -20,13 +21,14 @@ from ..sources.ports import Output
 from .boards import filter_board, insert, learning_after, supervised
 
 SHORTEST_BASELINE_MEMORY, BASELINE_MEMORY_PER_TAP = 512, 8  # samples
-MOST_WILD_SHARE = 0.25  # of the errors. More are not those of clicks.
+LEAST_LONGEST_DELAY = 64  # samples
+LEARNED_SHARE = 0.9  # of the signal's typical size, below which an error shows that something was learned
 
 
-def from_own_past(board: Breadboard, lag: int) -> Breadboard:
-    """Have a filter's board take its input as the desired signal, and see it `lag` samples late."""
+def from_own_past(board: Breadboard, lag: Block) -> Breadboard:
+    """Have a filter's board take its input as the desired signal, and see it late, through `lag`."""
     board.replace("input", board["desired"]).remove("desired").connect("input", "criterion.desired")
-    return insert(board, "input", "lag", Delay(lag), "delay")
+    return insert(board, "input", "lag", lag, "delay")
 
 
 def pause_learning(board: Breadboard, spoiled: str) -> None:
@@ -46,20 +48,18 @@ def take_output_from(board: Breadboard, source: str) -> Breadboard:
 
 
 class ClickProofResult(SystemResult):
-    """Clicks cannot be predicted, so an error that they dominate does not show that nothing was learned."""
+    """Clicks cannot be predicted. Where they are too many to be left out of the judging, the typical sample decides."""
 
     def _problems_of_job(
         self, blocks: Any, x: Array, d: Array | None, error: Array, times: slice | Array
     ) -> Iterator[Problem]:
-        found = list(super()._problems_of_job(blocks, x, d, error, times))
-        if found and any(isinstance(block, ClickFinder | ClickBlanker) for block in blocks.values()):
-            power = np.nan_to_num(np.abs(error) ** 2)
-            is_wild = power > WILD_RATIO * np.median(power, axis=0)
-            is_wild &= np.mean(is_wild, axis=0) < MOST_WILD_SHARE
-            calm = super()._problems_of_job(blocks, x, d, np.where(is_wild, np.nan, error), times)
-            kinds = {problem.kind for problem in calm}
-            found = [problem for problem in found if problem.kind in kinds or problem.kind != "nothing learned"]
-        yield from found
+        for problem in super()._problems_of_job(blocks, x, d, error, times):
+            if problem.kind != "nothing learned" or not _is_typically_smaller(error, x[times]):
+                yield problem
+
+
+def _is_typically_smaller(error: Array, x: Array) -> bool:
+    return bool(np.nanmedian(np.abs(error)) < LEARNED_SHARE * np.nanmedian(np.abs(x - np.nanmedian(x, axis=0))))
 
 
 class Prediction(ClickProofResult):
@@ -127,7 +127,7 @@ class Predictor(System[Prediction]):
         else:
             self._add_copy(board.add("newest", board["delay"]).connect("input", "newest"), "newest", "ahead")
         board.add("forecast", Output()).connect("ahead", "forecast")
-        return from_own_past(board, self.horizon)
+        return from_own_past(board, Delay(self.horizon))
 
     def _add_copy(self, board: Breadboard, line: str, synapse: str) -> Breadboard:
         """Apply the same weights to another delay line."""
@@ -155,7 +155,8 @@ class LineEnhancer(System[Enhanced]):
     adaptor, criterion: by default `NLMSAdaptor(0.02)`, a small step since the error never gets small. An offset
         then goes straight to `output`, even if it jumps, and a click straight to `error`. With an adaptor named, the
         filter sees x as it is, as in the textbook.
-    delay: the samples after which the noise is unlike itself; 1 for white noise.
+    delay: the samples after which the noise is unlike itself; 1 for white noise. By default it is measured, up to
+        `taps` or 64, whichever is more. With an adaptor named, it is 1.
     channels: those of x; by default, as many as it has. Each is predicted from the past of all.
 
     >>> tone = np.sin(0.5 * np.arange(3000))
@@ -168,21 +169,26 @@ class LineEnhancer(System[Enhanced]):
     taps: int = size(default=64)
     adaptor: Adaptor | None = option(default=None, kind=Adaptor)
     criterion: Criterion = supervised()
-    delay: int = size(default=1, kw_only=True)
+    delay: int | None = size(default=None, kw_only=True)
     channels: int | None = size(default=None, kw_only=True)
 
     @property
     def lags(self) -> range:
-        return range(self.delay, self.delay + self.taps)
+        delay = self.delay or (1 if self.adaptor else self._longest_delay)
+        return range(delay, delay + self.taps)
+
+    @property
+    def _longest_delay(self) -> int:
+        return max(self.taps, LEAST_LONGEST_DELAY)
 
     def build(self) -> Breadboard:
         board = filter_board(self.taps, self.adaptor or NLMSAdaptor(0.02), self.criterion, self.channels)
-        from_own_past(board, self.delay)
         if self.adaptor:
-            return board
+            return from_own_past(board, Delay(self.delay or 1))
+        from_own_past(board, Delay(self.delay) if self.delay else DecorrelationDelay(self._longest_delay))
         memory = max(SHORTEST_BASELINE_MEMORY, BASELINE_MEMORY_PER_TAP * self.taps)
-        insert(board, "input", "varying", ClickBlanker(memory, self.lags[-1] + 1), "lag")
-        pause_learning(board, "varying.spoiled")
+        insert(board, "input", "varying", ClickBlanker(memory, self.taps + (self.delay or 1)), "lag")
+        pause_learning(board.connect("lag", "varying.late"), "varying.spoiled")
         board.disconnect("criterion.desired").connect("varying", "criterion.desired")
         board.add("level", Sum()).connect("synapse", "level.a").connect("varying.baseline", "level.b")
         return take_output_from(board, "level")

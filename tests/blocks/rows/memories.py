@@ -1,14 +1,19 @@
 from adaflow.blocks import (
     AdaptiveNotch,
     AutomaticGain,
+    BuzzTracker,
     ClickBlanker,
     ClickFinder,
+    DecorrelationDelay,
     Delay,
+    Difference,
     FIRBank,
     FIRFilter,
     GammaMemory,
+    HumGate,
     LaguerreMemory,
     RecursiveSynapse,
+    Sine,
     Step,
     Sum,
     TapDelay,
@@ -39,9 +44,15 @@ def stepped(board):
     board.connect("x", "sum.a", "block").connect("step", "sum.b")
 
 
+def buzzing(board):
+    board.add("tone", Sine(0.33, 5)).add("sum", Sum()).add("rest", Difference())
+    board.connect("x", "sum.a", "rest.a", "block", "rest.b").connect("tone", "sum.b")
+
+
 def predicted(board):
     stepped(board)
     board.connect("d", "block.estimate").connect("d", "block.expected")
 
 
 ROWS += [Row(ClickBlanker(20, 4), wire=stepped), Row(ClickFinder(3, 2), wire=predicted)]
+ROWS += [Row(BuzzTracker(0.11, 2, 4), wire=buzzing), Row(DecorrelationDelay(8)), Row(HumGate(0.13), wire=stepped)]

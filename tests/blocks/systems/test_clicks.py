@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from scipy.signal import lfilter
+from scipy.signal import butter, lfilter
 
-from adaflow.blocks import L2Criterion, LineEnhancer, Predictor
+from adaflow.blocks import L2Criterion, LineEnhancer, NLMSAdaptor, Predictor
 from tests.recordings import _ecg, _speech
 
 slow = pytest.mark.slow
@@ -126,3 +126,34 @@ def test_the_enhancer_takes_a_buzz_for_tones():
     buzz = 10.0 * (TIME % 50 == 0)
     out = LineEnhancer().run(buzz + 0.1 * np.random.default_rng(0).standard_normal(len(TIME)))
     assert (out.output - buzz)[8000:].std() < 0.1 * buzz.std()
+
+
+@slow
+@pytest.mark.parametrize("length", [150, 500, 2000])
+def test_the_enhancer_follows_a_keyed_tone_as_well_as_the_textbook(length):
+    for seed in range(20, 25):
+        random = np.random.default_rng(seed)
+        tone = np.sin(random.uniform(0.3, 2.8) * TIME) * (TIME // length % 2)
+        x = tone + 0.01 * random.standard_normal(len(TIME))
+        ours, plain = ((LineEnhancer(adaptor=a).run(x).output - tone)[5000:].std() for a in (None, NLMSAdaptor(0.02)))
+        assert ours < 1.15 * plain, seed
+
+
+COLORS = {
+    "white": ([1], [1]),
+    "moving sum": ([1, 1, 1, 1], [1]),
+    "red": ([1], [1, -0.85]),
+    "blue": ([1], [1, 0.7]),
+    "resonance": ([1], [1, 0.5, 0.75]),
+    "band": butter(3, [0.5, 0.65], "band"),
+}
+
+
+@slow
+@pytest.mark.parametrize("color", COLORS)
+def test_the_enhancer_keeps_out_colored_noise_as_well_as_with_a_long_delay(color):
+    for seed in range(20, 25):
+        random = np.random.default_rng(seed)
+        tone, noise = np.sin(random.uniform(0.3, 2.8) * TIME), lfilter(*COLORS[color], random.normal(size=len(TIME)))
+        ours, long = (LineEnhancer(delay=delay).run(tone + 0.5 * noise / noise.std()) for delay in (None, 64))
+        assert (ours.output - tone)[5000:].std() < 1.2 * (long.output - tone)[5000:].std() and not ours.problems, seed

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from scipy.signal import iirnotch, lfilter
+from scipy.signal import iirnotch, lfilter, resample_poly
 
-from adaflow import Breadboard
+from adaflow import AdaflowWarning, Breadboard
 from adaflow.blocks import Constant, DataSource, HumCanceller, StartingLevel
 from tests.recordings import _ecg
 
@@ -138,3 +138,55 @@ def test_the_starting_level_is_the_median_of_the_first_samples():
     board = Breadboard(x=DataSource(x), level=StartingLevel()).connect("x", "level")
     expected = [np.median(x[: min(n - n % 2, 30) + 1], axis=0) for n in range(40)]
     np.testing.assert_array_equal(board.run(record="level", engine="python")["level"], expected)
+
+
+def steady_hum(rate, orders, random):
+    """Twelve seconds of it, with harmonics that fall off as a sawtooth's do."""
+    time = np.arange(12 * rate) / rate
+    phase = 2 * np.pi * (random.choice([50, 60]) + random.uniform(-0.3, 0.3)) * time
+    return time, sum(np.sin(k * phase + random.uniform(0, 7)) / k for k in orders)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rate", [RATE, 8000])
+@pytest.mark.parametrize("event", ["click", "step", "burst", "crackle"])
+def test_a_sudden_event_does_not_ring(event, rate):
+    for seed in range(5):
+        time, hum = steady_hum(rate, [1, 2], random := np.random.default_rng([4, seed]))
+        noise, after = random.standard_normal(len(time)), time >= 8
+        shapes = {
+            "click": time == 8,
+            "step": after,
+            "burst": noise[::-1] * after * (time < 8.03),
+            "crackle": random.random(len(time)) < 4 / rate,
+        }
+        wanted = 0.02 * noise + 1000 * shapes[event]
+        assert rms((HumCanceller(rate).run(wanted + hum).cleaned - wanted)[after]) < 0.03 * rms(hum), seed
+
+
+@pytest.mark.slow
+def test_it_removes_a_buzz_and_leaves_the_harmonics_that_are_not_there():
+    for seed in range(5):
+        time, buzz = steady_hum(8000, range(1, 60, 1 + seed % 2), random := np.random.default_rng([5, seed]))
+        wanted = 0.05 * random.standard_normal(len(time))
+        out = HumCanceller(8000).run(wanted + buzz)
+        assert rms((out.cleaned - wanted)[time > 6]) < 0.03 * rms(buzz) and not out.problems, seed
+        # A notch of 0.35 Hz at every harmonic would take a tenth.
+        assert rms((HumCanceller(8000).run(wanted).cleaned - wanted)[time > 6]) < 0.05 * rms(wanted), seed
+
+
+@pytest.mark.slow
+def test_the_higher_harmonics_cost_an_ecg_nothing(data):
+    ecg = resample_poly(_ecg(data)[: len(TIME)] - 1000.0, 2000, RATE) + np.random.default_rng(0).normal(size=60_000)
+    every, five = (rms(HumCanceller(2000, harmonics=count).run(ecg).output[12_000:]) for count in (None, 5))
+    assert every < 1.02 * five
+
+
+@pytest.mark.slow
+def test_a_buzz_that_is_left_is_reported():
+    time, buzz = steady_hum(8000, range(1, 40), random := np.random.default_rng(6))
+    noise = 0.05 * random.standard_normal(len(time))
+    with pytest.warns(AdaflowWarning, match="Leave harmonics"):
+        assert HumCanceller(8000, harmonics=5).run(noise + buzz).problems[0].kind == "buzz left"
+    with pytest.warns(AdaflowWarning, match="too weak"):
+        HumCanceller(8000).run(noise + steady_hum(8000, range(7, 40), random)[1])
