@@ -263,7 +263,7 @@ class EchoCanceller(System[EchoResult]):
             tracker=DelayTracker(length, hop, MARGIN * hop - wait, delay=first_delay),
             far_spectrum=ShortTimeFFT(length, hop, longest=self.longest + wait + step),
             mic_spectrum=ShortTimeFFT(length, hop, delay=wait, longest=wait),
-            heard=SilenceMask(length, hop, wait),
+            heard=SilenceMask(length, hop, wait, shortest=max(min(self.samples_in(HOP), wait), SHORTEST_HOP)),
             filter=ShortTimeKalman(length, hop, frames=-(-self.tail // hop) + 2 * MARGIN),
             frames=InverseShortTimeFFT(length, hop, self._rumble_gains()),
             samples=Unbuffer(hop),

@@ -123,8 +123,8 @@ class ShortTimeKalman(Framed):
     `posterior_error` is the error that the weights leave once they have taken this frame's step.
     A frame's output is withheld if it would make `error` far louder than `desired`. If the response
     changes under a filter that worked, its variance starts again, and `restarts` counts that. If the old
-    response comes back, as it does after a mute, so do the old weights. Wire a `SilenceMask` to `heard`, and it neither
-    predicts nor learns where `desired` is digitally silent.
+    response comes back, as it does after a mute, so do the old weights. Wire a `SilenceMask` to `heard`, and it leaves
+    no error and learns nothing where `desired` is digitally silent.
 
     length, hop: those of the spectra. With a hop of a quarter of the length, it can match a response to about 40 dB.
     frames: the spectra that it weighs, for each channel of `input`.
@@ -185,7 +185,7 @@ class ShortTimeKalman(Framed):
             predict(out, _work, weights[row], _belief.variance[row], spectrum, _belief.shares[age])
         _work.heard = 1.0
         if heard is not None:
-            keep_heard(out, heard, _work)
+            keep_heard(out, desired, heard, _work)
         for k in range(bins):
             _work.error[k] = desired[k] - out[k]
         if norm2(_work.error) > HARMFUL * norm2(desired):
@@ -346,14 +346,18 @@ def predict(estimate: Vector, work: Work, weights: Vector, variance: Vector, spe
         input_power[k] += share * abs2(x)
 
 
-def keep_heard(estimate: Vector, heard: Vector, work: Work) -> None:
-    """Cut the estimate off where the desired signal was cut off."""
+def keep_heard(estimate: Vector, desired: Vector, heard: Vector, work: Work) -> None:
+    """Where nothing was heard, the estimate becomes the desired signal itself, and so leaves no error."""
     work.heard = total(heard) / len(heard)
     if work.heard < 1:
-        ifft(work.frame, estimate)
+        for k in range(len(estimate)):
+            work.error[k] = desired[k] - estimate[k]
+        ifft(work.frame, work.error)
         for i in range(len(heard)):
             work.frame[i] *= heard[i]
-        fft(estimate, work.frame)
+        fft(work.error, work.frame)
+        for k in range(len(estimate)):
+            estimate[k] = desired[k] - work.error[k]
 
 
 def tone_gain(belief: Belief, work: Work, desired: Vector, tonal: Scalar) -> Scalar:

@@ -1,9 +1,10 @@
 """The blocks of the echo canceller, each against NumPy or theory."""
 
+from itertools import groupby
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.ndimage import binary_opening
 
 from adaflow import Breadboard, ParameterError, WiringError
 from adaflow.blocks import (
@@ -76,11 +77,12 @@ def test_a_gap_in_a_signal_with_an_offset_stays_silent():
 
 
 @pytest.mark.parametrize("delay", [0, 2, 7])
-def test_the_mask_marks_the_runs_of_zeros_seen_so_far(delay):
-    x = np.r_[np.ones(20), X[:300] * (X[300:600] > 0.3)]
+def test_the_mask_marks_the_runs_of_equal_values_seen_so_far(delay):
+    x = np.r_[X[:20], np.repeat(X[20:120], np.random.default_rng(1).integers(1, 6, 100))]
     masks = through(x, SilenceMask(8, 4, delay, shortest=3))
     for now in range(20, len(x), 4):
-        is_silent = binary_opening(x[:now] == 0, np.ones(3))
+        runs = np.array([len(list(run)) for _, run in groupby(x[:now])])
+        is_silent = np.repeat(runs >= 3, runs)
         assert_allclose(masks[now], ~is_silent[now - delay - 8 : now - delay])
 
 
