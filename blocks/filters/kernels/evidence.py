@@ -112,4 +112,4 @@ def move(tried: Vector, best: Vector, part: int, factor: Scalar) -> bool:
             tried[j] = min(max(start * factor, NARROWEST), WIDEST)
         differs |= tried[j] != best[j]
         narrowest = min(narrowest, tried[j])
-    return differs and narrowest <= 2  # a kernel that is wide along every input would be slow to follow a change
+    return differs and narrowest <= 1  # a kernel that is wide along every input would be slow to follow a change
