@@ -21,7 +21,7 @@ from adaflow.cli.printing import (
 from adaflow.cli.reading import add_signal_arguments, check_apart, files_among, open_x_and_d
 from adaflow.cli.report import draw_report, reduction, reduction_over_time
 from adaflow.cli.running import add_engine_arguments, options_of
-from adaflow.cli.streaming import FileStream, NeedsLeadError
+from adaflow.cli.streaming import FileStream, OutOfReachError
 from adaflow.cli.systems import find_system, is_receiver, system_for, systems
 from adaflow.describe.roles import Adaptor, Criterion
 from adaflow.errors import ParameterError
@@ -85,11 +85,12 @@ def run(arguments: Namespace) -> None:
     system = system_for(kind, arguments, signals)
     if is_receiver(kind) and np.iscomplexobj(system.points) and arguments.iq is None:
         signals = {name: _from_stereo(signal) for name, signal in signals.items()}
-    try:
-        stream = _filter(system, signals, paths, arguments)
-    except NeedsLeadError:
-        system = system.with_lead()
-        stream = _filter(system, signals, paths, arguments)
+    stream = None
+    while stream is None:
+        try:
+            stream = _filter(system, signals, paths, arguments)
+        except OutOfReachError as error:
+            system = error.better
     length, rate, outlines = stream.length, stream.rate, stream.outlines
     before, after = outlines[stream.baseline], outlines["error"]
     facts = {

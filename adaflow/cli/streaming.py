@@ -18,8 +18,11 @@ CHUNK = 2**16
 MOST_DRIFTS = 4096
 
 
-class NeedsLeadError(Exception):
-    """An echo canceller's microphone has proved to lead, so the files must go through one that waits for it."""
+class OutOfReachError(Exception):
+    """The echo has proved to lie out of a canceller's reach, so the files must go through the `better` one."""
+
+    def __init__(self, better: Any) -> None:
+        self.better = better
 
 
 class FileStream:
@@ -75,6 +78,10 @@ class FileStream:
             yield self._aligned(self.last)
         if stream and len((tail := stream.flush()).error):
             yield self._aligned(tail)
+        if self._drifts and self.last.is_in_doubt:
+            openings = (next(signal.chunks(self._system.samples_to_search)) for signal in self._signals.values())
+            if better := self.last.better_canceller(*openings):
+                raise OutOfReachError(better)
 
     def _run(self, *signals: Array) -> Any:
         with warnings.catch_warnings(action="ignore", category=AdaflowWarning):  # the command prints them itself
@@ -109,7 +116,7 @@ class FileStream:
     def _follow_echo(self, result: Any) -> None:
         """It keeps evenly spaced values of the drift in the second half."""
         if result.needs_lead:
-            raise NeedsLeadError
+            raise OutOfReachError(self._system.with_lead())
         start = self.length // 2 - (self.outlines["input"].seen - result.samples)
         step = self.length // MOST_DRIFTS + 1
         self._drifts.append(result["drift"][max(start, start % step) :: step].copy())

@@ -46,7 +46,7 @@ def test_with_no_echo_it_makes_up_no_delay_or_drift(adaflow):
     assert facts["delay_samples"] is None and facts["drift_ppm"] is None
 
 
-@pytest.mark.parametrize("delay", [9000])
+@pytest.mark.parametrize("delay", [9000, 40_000, -3000])
 def test_it_reaches_a_distant_echo(adaflow, delay):
     call(delay)
     facts = adaflow.json(COMMAND)
