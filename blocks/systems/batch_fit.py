@@ -141,10 +141,9 @@ class Record:
         """A column for each of a[1:] and b, with what it takes from the residual."""
         return np.column_stack([-lagged(self.d, range(1, self.poles + 1)), self._inputs])
 
-    def left_by(self, columns: Array, target: Array) -> tuple[float, Array]:
-        """The cost that a fit of `columns` and the baseline leaves, and their weights."""
-        solution = self._solve(columns, target)
-        return self._leveled(ONE, ONE, target - columns @ solution).cost, solution
+    def left_by(self, columns: Array, target: Array) -> float:
+        """The cost that a fit of `columns` and the baseline leaves."""
+        return self._leveled(ONE, ONE, target - columns @ self._solve(columns, target)).cost
 
     def response(self, fit: Fit) -> Array:
         """What a pulse in each input takes from the residual."""

@@ -40,7 +40,7 @@ def allowing_for_drift(record: Record, near: Fit | None = None) -> tuple[Record,
         cost < plain.cost
         and 2 * spacings[np.argmin(costs)] > _shortest_spacing(fit.a)
         and _is_worth_it(drifting, fit, plain, price)
-        and not _is_slow_response(record, fit, cost, price)
+        and (_is_unheard(drifting, fit) or not _is_slow_response(record, fit, cost, price))
     )
     return (drifting, fit) if is_drift else (record, plain)
 
@@ -54,22 +54,24 @@ def _is_worth_it(drifting: Record, fit: Fit, plain: Fit, price: float) -> bool:
 
 
 def _is_slow_response(record: Record, fit: Fit, cost: float, price: float) -> bool:
-    """Whether a tail of the plant's response, which the model lacks, explains the baseline for less than `cost`.
-
-    A tail that only takes back the model's gain says that the plant does not hear the slow part of x, which drifts.
-    """
+    """Whether a tail of the plant's response, which the model lacks, explains the baseline for less than `cost`."""
     poles = 1 - 1 / TAIL_TIMES[len(record.d) > TAIL_TIMES]
     swings = record.x - record.x[: int(TAIL_TIMES[0])].mean(axis=0)
     tails = np.column_stack([through_poles(np.array([1, -pole]), (1 - pole) * swings) for pole in poles])
     slopes, slow = record.slopes(fit), fit.residual + fit.baseline
     states = poles ** np.arange(len(record.d))[:, np.newaxis]  # alone, these are a sensor that warms up
-    left, weights = record.left_by(np.column_stack([tails, states, slopes]), slow)
-    by_tails, by_states = (record.left_by(np.column_stack([part, slopes]), slow)[0] for part in (tails, states))
-    if left + price * tails.shape[1] > min(cost, by_states) or by_tails > by_states:
-        return False
-    gains = record.response(fit).sum(axis=1)
-    added = weights[: tails.shape[1]].reshape(len(poles), -1).sum(axis=0)
-    return bool(np.all(np.abs(gains + added) >= np.abs(gains) / 2))
+    by_both, by_tails, by_states = (
+        record.left_by(np.column_stack([*parts, slopes]), slow) for parts in ([tails, states], [tails], [states])
+    )
+    return by_both + price * tails.shape[1] <= min(cost, by_states) and by_tails <= by_states
+
+
+def _is_unheard(drifting: Record, fit: Fit) -> bool:
+    """Whether d lacks the slow part that the model makes of x. A tail could take that back, but x drifts."""
+    record, fit = drifting.simulated(fit)
+    slow = record.baseline.of(np.column_stack([record.d, record.d - fit.baseline - fit.residual]))
+    measured, modeled = np.var(slow[record.counts > 0], axis=0)
+    return bool(4 * measured < modeled)
 
 
 def _shortest_spacing(a: Array) -> float:
