@@ -40,6 +40,7 @@ from .loading import (
     solve_lower,
     solve_upper,
 )
+from .wanted_signal import Wanted, hear, leave_out
 
 OVERSHOOT = 1.05  # of the radius. Weights that a turn of the beam takes beyond it get a new loading at once.
 
@@ -55,11 +56,13 @@ class MinimumVariance(Block):
     It remembers only R, the covariance of x, and forms w at each sample. So `waves` may change at any time, and what
     it has learned still holds. It adds to R's diagonal just enough to keep w within `radius` of the fixed beam, which
     is the shortest w with those gains. Where two waves coincide, the run stops. It costs n^2 products for each wave,
-    and about 1.5 n^2 more.
+    and about 1.5 n^2 more, or twice that with `likeness`.
 
     waves: a row for each, with what the sensors hear of it.
     radius: > 0. By default there is no bound.
     forgetting: above 0, up to 1.
+    likeness: if given, the wanted signal is left out of R, with its coherent reflections, so it is not cancelled. A
+        lone wave passes for that signal if its squared correlation with the first of `waves` reaches this.
     factor: Cholesky's factor of the loaded R, with its diagonal inverted. It is learned, and 0 gives the fixed beam.
     feedback: optionally, that of a criterion whose error is y. Each sample then counts |feedback / y| times.
 
@@ -73,11 +76,13 @@ class MinimumVariance(Block):
     waves: Any = parameter(shape=("constraints", "n"))
     radius: Any = parameter(default=None, above=0, log=True)
     forgetting: Any = parameter(default=0.9999, above=0, at_most=1)
+    likeness: Any = parameter(default=None, above=0, at_most=1, kw_only=True)
     factor: Any = parameter(default=0.0, shape=("n", "n"), learned=True, kw_only=True)
     enabled: Any = switch(default=True, kw_only=True)
     input = In("n")
     feedback = In(optional=True)
     _sums = LoadedCovariance()
+    _wanted = Wanted()
     _weight = State(real=True, initial=1)  # of the last sample
     _whitened = State(("constraints", "n"), scratch=True)
     _free = State("n", scratch=True)
@@ -121,10 +126,13 @@ class MinimumVariance(Block):
         weights: Vector,
         radius: Scalar,
         forgetting: Scalar,
+        likeness: Scalar,
+        waves: Vector,
         factor: Vector,
         _basis: Vector,
         _fixed: Vector,
         _sums: LoadedCovariance,
+        _wanted: Wanted,
         _weight: Vector,
         _whitened: Vector,
         _free: Vector,
@@ -133,11 +141,21 @@ class MinimumVariance(Block):
             _weight[0] = weigh(feedback, output, _weight[0])
         for i in range(len(input)):
             add_scaled(_sums.covariance[i], _weight[0] * conj(input[i]), input)
+        if likeness is not None:
+            hear(_wanted, input, _weight[0])
         _sums.clock += 1
         if radius is not None and norm2(weights) - norm2(_fixed) > (OVERSHOOT * radius) ** 2:
             _sums.period = 0
         if _sums.clock >= _sums.period:
-            load(_sums, radius, factor, _basis, _whitened, _fixed, _free)
+            least = least_loading(_sums.covariance, _sums.prior)
+            if least > tiny(least):  # the factor stays as it is in silence
+                _sums.prior *= PRIOR_KEPT
+                if likeness is None:
+                    load(_sums, _sums.covariance, least, radius, factor, _basis, _whitened, _fixed, _free)
+                else:
+                    leave_out(_wanted, _sums.covariance, factor, waves[0], least, likeness)
+                    load(_sums, _wanted.others, least, radius, factor, _basis, _whitened, _fixed, _free)
+            _wanted.count *= forgetting**_sums.clock
             for i in range(len(input)):
                 scale(_sums.covariance[i], forgetting**_sums.clock)
             _sums.period = min(2 * _sums.clock, len(input))
@@ -145,15 +163,19 @@ class MinimumVariance(Block):
 
 
 def load(
-    sums: LoadedCovariance, radius: Scalar, factor: Vector, basis: Vector, whitened: Vector, fixed: Vector, free: Vector
+    sums: LoadedCovariance,
+    covariance: Vector,
+    least: Scalar,
+    radius: Scalar,
+    factor: Vector,
+    basis: Vector,
+    whitened: Vector,
+    fixed: Vector,
+    free: Vector,
 ) -> None:
-    """Factorize R with the least loading that fits. The factor stays as it is in silence."""
-    least = least_loading(sums.covariance, sums.prior)
-    if least <= tiny(least):
-        return
-    sums.prior *= PRIOR_KEPT
+    """Factorize R with the least loading that fits."""
     for _ in range(MOST_STEPS):
-        factorize(factor, sums.covariance, least + sums.loading)
+        factorize(factor, covariance, least + sums.loading)
         if radius is None:
             return
         adaptive_part(free, factor, basis, whitened, fixed)

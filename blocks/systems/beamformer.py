@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 FLOOR = -80.0  # dB, in the picture
 AIM_ERROR, SENSOR_ERROR = 2.0, 0.05  # degrees, and the rms share by which a sensor's gain is off
 GREATEST_LOSS = 0.3  # of the wanted signal's amplitude, under those errors
+AIM_MARGIN, LEAST_LIKENESS = 0.8, 0.15  # the highest sidelobe has a likeness of 0.05
 
 
 class Beam(SystemResult):
@@ -67,9 +68,9 @@ class Beamformer(System[Beam]):
 
     sensors: the columns of x, which is complex baseband; from 2 to 1,024.
     angle: of the wanted signal, in degrees from broadside, from -90 to 90. The last sensor hears a positive one first.
-    adaptor, criterion: by default least squares with weights too small to cancel a wanted signal that is 2 degrees
-        off, or heard with 5% errors of gain. So it cannot null a jammer deep in the main lobe. `RLSAdaptor(0.9999)`
-        has no such bound, but its memory suits only a beam that holds still.
+    adaptor, criterion: by default least squares on all but the wanted signal, which therefore survives errors of aim
+        and gain, and its own reflections. A wave deep in the main lobe counts as wanted. `RLSAdaptor(0.9999)` gives
+        the textbook beamformer, whose memory suits only a beam that holds still.
         Under `LMSAdaptor` it equals Frost's beamformer.
     spacing: between sensors, in wavelengths.
     nulls: angles at which the gain is held at exactly 0.
@@ -136,6 +137,12 @@ class Beamformer(System[Beam]):
         # A narrow beam gets as much as the fixed beam has, which nulls any jammer outside its half-power width.
         return float(max(GREATEST_LOSS / leak, self.sensors**-0.5))
 
+    def _likeness(self) -> float:
+        """A wave counts as wanted if it is too close for bounded weights to null, or within the error of aim."""
+        reach = self.sensors * self._radius() ** 2
+        aimed = abs(self.steering(AIM_ERROR).mean()) ** 2
+        return float(min(reach / (1 + reach), max(AIM_MARGIN * aimed, LEAST_LIKENESS)))
+
     def build(self) -> Breadboard:
         constraints = self._constraints()
         sensors = Input(self.sensors, np.iscomplexobj(constraints) or None)
@@ -145,7 +152,7 @@ class Beamformer(System[Beam]):
             input=sensors,
             # On a wire, the waves can turn from real to complex in a running stream, and the beam keeps its memory.
             waves=Constant(constraints.ravel()),
-            beam=MinimumVariance(constraints.real, self._radius()),
+            beam=MinimumVariance(constraints.real, self._radius(), likeness=self._likeness()),
             zero=Constant(0.0),
             criterion=self.criterion,
             output=Output(),

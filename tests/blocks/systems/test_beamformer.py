@@ -165,3 +165,43 @@ def test_a_trained_beam_predicts_with_its_weights():
 def test_a_beam_that_is_steered_into_its_null_stops_the_run(engine):
     with pytest.raises(DivergenceError):
         wired(Beamformer(6, nulls=[20]), X[:30], np.arange(30.0), engine=engine)
+
+
+def scene(random, wanted, jammer, count=3000):
+    waves = random.standard_normal((count, len(wanted) + 2, 2)) @ [1, 1j] / np.sqrt(2)
+    return np.outer(waves[:, 0], wanted) + np.outer(waves[:, 1], jammer) + waves[:, 2:]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sensors", [6, 32])
+@pytest.mark.parametrize(("off", "spread", "echo"), [(1.5, 0, 0), (0, 0.1, 0), (0, 0, 0.8), (1, 0.04, 0.5)])
+def test_the_wanted_signal_passes_as_if_only_the_rest_were_heard(sensors, off, spread, echo):
+    for seed in range(100, 112):
+        random = np.random.default_rng(seed)
+        array = Beamformer(sensors, angle := random.uniform(-15, 15))
+        gains = 1 + spread * random.standard_normal((sensors, 2)) @ [1, 1j]
+        direct, reflected, jammer = gains * array.steering(
+            angle + np.array([off, *random.uniform(25, 50, 2) * [1, -1]])
+        )
+        wanted = 10 ** random.uniform(0, 1.5) * (direct + echo * np.exp(2j * np.pi * random.random()) * reflected)
+        beam = array.run(10 ** random.uniform(-4, 4) * scene(random, wanted, 100 * jammer))
+        best = np.linalg.solve(1e4 * np.outer(jammer.conj(), jammer) + np.eye(sensors), array.steering(angle).conj())
+        assert beam.weights @ wanted == pytest.approx(best @ wanted / (best @ array.steering(angle)), rel=0.1), seed
+        assert 100 * abs(beam.weights @ jammer) < 0.15 * abs(beam.weights @ wanted), seed
+        assert beam.pattern(angle) == pytest.approx(1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("sensors", "angle"), [(6, 9), (6, 14), (32, 2.5), (32, 5)])
+def test_a_lone_jammer_beside_the_beam_is_not_taken_for_the_signal(sensors, angle):
+    array = Beamformer(sensors)
+    beam = array.run(scene(np.random.default_rng(0), np.zeros(sensors), 100 * array.steering(angle)))
+    assert abs(beam.pattern(angle)) < 1e-3
+
+
+@pytest.mark.slow
+def test_a_jammer_that_begins_late_is_nulled_at_once():
+    array, random = Beamformer(6), np.random.default_rng(0)
+    x = scene(random, 10 * array.steering(1), np.zeros(6), 4500)
+    jamming = np.outer(300 * random.standard_normal(4500) * (np.arange(4500) >= 4000), array.steering(-30))
+    assert np.mean(np.abs(array.run(x + jamming).output - array.run(x).output)[4100:] ** 2) < (0.15 * 10) ** 2
