@@ -54,7 +54,7 @@ OPEN_EYE = 0.75  # of the squared error that a closed eye gives
 MOST_BIAS = 0.25  # of the symbols' rms; four standard errors of their running mean
 BIAS_MEMORY, CLOSED_BIAS_MEMORY = 128.0, 2048.0  # symbols; wrong decisions feed a bias back to itself
 MOST_CHANNELS = 64
-TRAINED_ADAPTOR = RLSAdaptor(0.999)
+DENSE = 64  # points; more need half the blind step
 
 
 class Receiver(System[Received]):
@@ -191,12 +191,14 @@ class Receiver(System[Received]):
 class Equalizer(Receiver):
     """Learns from known symbols, and then from its own decisions. `output` is the cleaned signal.
 
-    In `run(x, d)`, x is what was received and d holds known symbols, which it finds in x. It follows the carrier, and
-    holds still through gaps. output[n] and decisions[n] estimate symbol n - delay. It costs what its adaptor does.
+    In `run(x, d)`, x is what was received and d holds known symbols, which it finds in x. It follows the carrier and
+    steps of gain, and holds still through gaps and clicks. output[n] and decisions[n] estimate symbol n - delay.
+    It costs what its adaptor does.
     On a board, `decide` is 0 while `desired` holds a known symbol. Qureshi, "Adaptive equalization", 1985.
 
     taps: received samples that it weights on each channel, newest first.
-    adaptor, criterion: by default RLS, which trains in about twice as many symbols as it has weights.
+    adaptor, criterion: by default RLS, which trains in about twice as many symbols as it has weights. It then also
+        fits an offset and follows fades. A named adaptor has those left to it.
     modulation, order: "pam", "psk" or square "qam", and the number of symbols, which have unit mean power.
     constellation: in their place, a list of any points, at any scale.
     samples_per_symbol: above 1, it is fractionally spaced. On a board, `input` holds a symbol's samples, oldest first.
@@ -211,8 +213,7 @@ class Equalizer(Receiver):
     """
 
     stream_type = TrainingStream
-    looks_ahead: ClassVar[bool] = True
-    adaptor: Adaptor = option(default=TRAINED_ADAPTOR, kind=Adaptor)
+    adaptor: Adaptor | None = option(default=None, kind=Adaptor)
     criterion: Criterion = supervised()
     feedback_taps: int = size(default=0, at_least=0, kw_only=True)
     delay: int | None = size(default=None, at_least=0, kw_only=True)
@@ -275,9 +276,13 @@ class Equalizer(Receiver):
         return {"input": received, **schedule(d.symbols, self.training_starts(search), len(received), waits=False)}
 
     def build(self) -> Breadboard:
-        is_textbook = self.adaptor != TRAINED_ADAPTOR or not self.carrier
+        is_textbook = self.adaptor is not None
         board, window = self._board(
-            self.adaptor, self.criterion, self.streams or 1, lag=self.decision_delay, wary=not is_textbook
+            self.adaptor or RLSAdaptor(0.999),
+            self.criterion,
+            self.streams or 1,
+            lag=self.decision_delay,
+            wary=not is_textbook,
         )
         board.connect("synapse", "squelch.equalized").connect("criterion.error", "squelch.miss")
         board.add("decide", Input(width=1, complex=False)).add("target", Switch())
@@ -326,14 +331,14 @@ class Equalizer(Receiver):
 class BlindEqualizer(Receiver):
     """Opens a channel with no known symbols, by the constant-modulus algorithm. `output` is the cleaned signal.
 
-    It brings x to unit power and starts from one tap in the middle. A `CarrierLoop` then locks the carrier,
-    and `error` is decisions - output. The delay stays unknown, and so does any turn that maps the constellation
-    onto itself; `symbol_error_rate` finds both. It costs two products a tap. Godard, "Self-recovering equalization
-    and carrier tracking in two-dimensional data communication systems", 1980.
+    It brings x to zero mean and unit power, and starts from one tap in the middle. A `CarrierLoop` then locks the
+    carrier, and `error` is decisions - output. The delay stays unknown, and so does any turn that maps the
+    constellation onto itself; `symbol_error_rate` finds both. It costs three products a tap. Godard, "Self-recovering
+    equalization and carrier tracking in two-dimensional data communication systems", 1980.
 
     taps: received samples that it weights on each channel, newest first.
     adaptor: by default NLMS. Where the symbols differ in magnitude, a gradient adaptor learns from the decisions
-        while `EyeMonitor` finds the eye open. 256-QAM needs a smaller step to get there, such as 0.01.
+        while `EyeMonitor` finds the eye open.
     modulation, order: "pam", "psk" or square "qam", and the number of symbols; by default QPSK.
     samples_per_symbol: above 1, it is fractionally spaced. On a board, `input` holds a symbol's samples, oldest first.
     constellation: in place of modulation and order, a list of any points, at any scale.
@@ -344,7 +349,7 @@ class BlindEqualizer(Receiver):
     0.0
     """
 
-    adaptor: Adaptor = option(default=NLMSAdaptor(0.02), kind=Adaptor)
+    adaptor: Adaptor | None = option(default=None, kind=Adaptor)
     modulation: str = option(default="psk", choices=("pam", "psk", "qam"), kw_only=True)
     order: int = size(default=4, at_least=2, at_most=MOST_POINTS, kw_only=True)
     is_blind = True
@@ -372,7 +377,8 @@ class BlindEqualizer(Receiver):
         channels = self.channels or 1
         streams, scale = self.streams or channels, float(np.sqrt(np.mean(np.abs(self.points) ** 2)))
         unit: dict[str, Any] = self._alphabet | ({"constellation": self.points / scale} if self.constellation else {})
-        board, window = self._board(self.adaptor, ConstantModulusCriterion(**unit), streams, wary=True)
+        adaptor = self.adaptor or NLMSAdaptor(0.02 if len(self.points) <= DENSE else 0.01)
+        board, window = self._board(adaptor, ConstantModulusCriterion(**unit), streams, wary=True)
         insert(board, "squelch", "level", AutomaticGain(), "delay").connect("squelch.open", "level.listen")
         if abs(self.points.mean()) < self.spacing / 20:  # or the signal has a mean of its own
             board.disconnect("squelch", "level").connect("squelch.centered", "level")
@@ -388,8 +394,8 @@ class BlindEqualizer(Receiver):
         board.disconnect(window, "synapse").add("correction", Product()).connect(window, "correction.a", "synapse")
         first = "[0]" if streams > 1 else ""
         self._follow_fades(board, f"mixer.output{first}", f"slicer.output{first}")
-        needs_error = "error" in self.adaptor.input_ports and not self.adaptor.declarations["error"].optional
-        if needs_error or self.adaptor.needs_quadratic:
+        needs_error = "error" in adaptor.input_ports and not adaptor.declarations["error"].optional
+        if needs_error or adaptor.needs_quadratic:
             return board
         blind = "criterion"
         if streams > 1:

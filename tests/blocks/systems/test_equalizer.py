@@ -84,6 +84,13 @@ def test_dense_constellations_end_without_errors_and_recover_from_a_new_channel(
         assert not out.result["eye"][300] and out.result["eye"][40_000:].all()
 
 
+@pytest.mark.slow
+def test_it_opens_256_qam():
+    for seed in range(4):
+        sent, received = link([0.1j, 1, 0.3, -0.1j], 100_000, "qam", 256, noise=0.005, seed=seed)
+        assert BlindEqualizer(11, modulation="qam", order=256).run(received).symbol_error_rate(sent, 80_000) < 1e-4
+
+
 def test_a_least_squares_adaptor_stays_blind():
     sent, received = link([1, 0.2], 50, "qam", 16)
     equalizer = BlindEqualizer(3, RLSAdaptor(regularization=100), modulation="qam", order=16)

@@ -45,7 +45,7 @@ class Link:
 @each_effort
 @each(TRAINED, BLIND, TRAINED_QAM, BLIND_QAM, FEEDBACK)
 def test_it_holds_a_carrier_offset(system, seeds):
-    limit, count = (0.003, 20_000) if system == BLIND_QAM else (0.025, 6000)
+    limit, count = (0.02, 20_000) if system == BLIND_QAM else (0.05, 6000)
     for seed in range(seeds):
         for offset in (limit, -limit, limit / 10):
             link = Link(system, seed)
