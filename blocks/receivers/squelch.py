@@ -132,15 +132,24 @@ class Squelch(Block):
     def _spike(wary: bool, _energy: Scalar, _click: Scalar, _watch: Watch) -> Scalar:
         return 1.0 if wary and _energy > SPIKE * _watch.peak else _click
 
-    @emit(shape="n")
-    def output(input: Vector, gain: Vector, shift: Vector, _click: Scalar, _watch: Watch, out: Vector) -> None:
-        for i in range(len(out)):
-            out[i] = gain[0] * (_watch.mean[i] if _click != 0 else input[i]) + shift[i]
+    @emit(real=True)
+    def _kept(_energy: Scalar, _click: Scalar, _watch: Watch) -> Scalar:
+        # A click is blanked. What follows it may be a louder signal, so that is only limited.
+        if _click == 0:
+            return 1.0
+        return np.sqrt(_watch.level / _energy) if _watch.wait > 0 else 0.0
 
     @emit(shape="n")
-    def centered(input: Vector, gain: Vector, _click: Scalar, _watch: Watch, out: Vector) -> None:
+    def output(input: Vector, gain: Vector, shift: Vector, _kept: Scalar, _watch: Watch, out: Vector) -> None:
         for i in range(len(out)):
-            out[i] = (gain[0] * (1 - _click)) * (input[i] - _watch.mean[i])
+            out[i] = (
+                gain[0] * (input[i] if _kept == 1 else _watch.mean[i] + _kept * (input[i] - _watch.mean[i])) + shift[i]
+            )
+
+    @emit(shape="n")
+    def centered(input: Vector, gain: Vector, _kept: Scalar, _watch: Watch, out: Vector) -> None:
+        for i in range(len(out)):
+            out[i] = (gain[0] * _kept) * (input[i] - _watch.mean[i])
 
     @emit(real=True)
     def _known(desired: Vector, decide: Scalar) -> Scalar:
