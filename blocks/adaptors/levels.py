@@ -34,6 +34,7 @@ CAUTION_KEPT = 0.95  # in each block of a steady error
 HARM_RATIO = 2.0  # of the desired signal's power; noise in the weights stays below this
 CORRELATION_BLOCKS = 16
 SCALE_MEMORY = 16  # samples, of the feedback's scale
+USEFUL_SHARE = 0.1  # of the desired signal's power, that working weights take away
 MOST_CREDIT = 4.0  # blocks; a click passes through the taps in one
 
 
@@ -80,6 +81,7 @@ class Levels(StateGroup):
     least_level = State(real=True)  # that, or more while the error is too loud to come from the input
     held_error = State(real=True)
     held_desired = State(real=True)  # when the input last reached `held_energy`
+    working_energy = State(real=True)  # the level when the weights last had full credit, and earned more
     remembered_energy = State(real=True)  # the mean of the level over a least-squares rule's memory
     last_energy = State(real=True)  # in the last block
     earlier_energy = State(real=True)  # in the one before
@@ -196,6 +198,8 @@ def close_block(levels: Levels, taps: int) -> None:
     lasting = min(energy, min(levels.last_energy, levels.earlier_energy))
     levels.earlier_energy, levels.last_energy = levels.last_energy, energy
     levels.credit = min(max(levels.credit + earned, 0.0), MOST_CREDIT * length)
+    works = (levels.credit == MOST_CREDIT * length) & (earned > USEFUL_SHARE * length)
+    levels.working_energy = select(works, max(energy, levels.held_energy), levels.working_energy)
     energy, error, desired = share * energy, share * error, share * desired
 
     # Noise is not correlated with the estimate. If the error is, the weights are wrong, and the old levels are dropped.
@@ -207,7 +211,9 @@ def close_block(levels: Levels, taps: int) -> None:
     levels.correlation_power += (correlation * correlation - levels.correlation_power) / CORRELATION_BLOCKS
     keep = select(2 * abs2(levels.correlation) > levels.correlation_power, 0.0, 1.0)  # over five standard errors
     # They are also dropped if the input has lost only a part that the desired signal never heard, such as an offset.
-    is_explained = (2 * error < desired) & (STEADY_RATIO * desired > levels.held_desired)
+    # That part may have spoiled the weights, so it is enough that they once worked at this level.
+    has_worked = (STEADY_RATIO * energy > levels.working_energy) & (levels.working_energy > 0)
+    is_explained = ((2 * error < desired) | has_worked) & (STEADY_RATIO * desired > levels.held_desired)
     keep = select(is_explained & (FADED_RATIO * energy < levels.held_energy), 0.0, keep)
     levels.correlation *= keep
 
