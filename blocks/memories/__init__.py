@@ -20,6 +20,7 @@ from .guard import EstimateGuard
 from .hum_gate import HumGate
 from .idle import IdleDetector, IdleSelector
 from .iir import IIRFilter
+from .jumps import JumpDetector
 from .laguerre import LaguerreMemory
 from .mains_tracker import MainsTracker
 from .notch import AdaptiveNotch
@@ -62,6 +63,7 @@ __all__ = [
     "IdleDetector",
     "IdleSelector",
     "InverseShortTimeFFT",
+    "JumpDetector",
     "LaguerreMemory",
     "MainsTracker",
     "OffsetRemover",

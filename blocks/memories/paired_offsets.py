@@ -12,6 +12,7 @@ from adaflow.kit import (
     divide,
     emit,
     parameter,
+    rarely,
     select,
     switch,
     update,
@@ -25,6 +26,7 @@ WINDOW = 2048  # samples in one test
 CERTAIN_RATIO, DOUBTFUL_RATIO = 1000.0, 50.0
 POOLED_RATIO, POOLED_WINDOWS = 300.0, 16  # several windows together need less, and find a smaller offset
 FEW_SAMPLES = 16.0  # fewer need more evidence
+FIRST_SHARE = 1e-6  # sets a gentle fade going
 DOUBTS = 2.0  # the windows in a row that end an offset, since one may hold a jump
 
 
@@ -47,7 +49,8 @@ class PairedOffsetRemover(Block):
 
     Then it is the running mean. That is the same high-pass filter on both, so the path between them stays as it is.
     `found` counts the channels whose mean is beyond chance; wire the sum of both signals' counts to `wanted`.
-    With learning off, the offset holds.
+    Wire `jumped` and `passed` from a `JumpDetector`. The first starts the mean again, and the second makes the offset
+    fade in gently. With learning off, the offset holds.
 
     memory: at least 1. The mean covers all samples so far, and later about this many.
     offset: its value until the first sample has been learned.
@@ -62,6 +65,8 @@ class PairedOffsetRemover(Block):
     enabled: Any = switch(default=True, kw_only=True)
     input = In()
     wanted = In(real=True, broadcast=True)
+    jumped = In(real=True, broadcast=True, optional=True)
+    passed = In(real=True, broadcast=True, optional=True)
     _mean = RunningMean()
     _test = MeanTest()
     _share = State(real=True)
@@ -78,6 +83,8 @@ class PairedOffsetRemover(Block):
     def _learn(
         input: Scalar,
         wanted: Scalar,
+        jumped: Scalar,
+        passed: Scalar,
         memory: Scalar,
         offset: Vector,
         _mean: RunningMean,
@@ -86,12 +93,30 @@ class PairedOffsetRemover(Block):
     ) -> None:
         if _test.windows + _test.count == 0:
             _mean.first = input
+        if jumped is not None and rarely(jumped > 0):
+            start_again(_mean, _test, input, jumped > 0)
+            _share[0] = select(jumped > 0, 1.0, _share[0])
         before = _mean.first + _mean.rise
         add_sample(_test, before + follow(_mean, input, memory, False))
         # It fades in over a third of the samples that the proof took, since a jump would not fit the path.
         change = 3 / _mean.count
+        if passed is not None and rarely(passed * wanted > 0):
+            change = select(passed * wanted > 0, gentle_change(_share[0], memory), change)
         _share[0] = min(max(_share[0] + select(wanted > 0, change, -change), 0.0), 1.0)
         offset[0] = _share[0] * (_mean.first + _mean.rise)
+
+
+def gentle_change(share: Scalar, memory: Scalar) -> Scalar:
+    """A ramp does not fit the path either. What is left of this one falls so smoothly that a filter can follow it."""
+    return (1 - share) * (share + FIRST_SHARE) ** 0.5 / (2 * memory)
+
+
+def start_again(mean: RunningMean, test: MeanTest, sample: Scalar, starts: Any) -> None:
+    """Forget the old level, and believe in an offset for now. The window that holds the jump will doubt it."""
+    keep = select(starts, 0.0, 1.0)
+    mean.first, mean.rise, mean.count = select(starts, sample, mean.first), keep * mean.rise, keep * mean.count
+    test.pooled_sum, test.pooled_stray = keep * test.pooled_sum, keep * test.pooled_stray
+    test.belief = select(starts, DOUBTS + 1, test.belief)
 
 
 def add_sample(test: MeanTest, sample: Scalar) -> None:
@@ -120,6 +145,7 @@ def judge(test: MeanTest) -> None:
         test.pooled_sum, test.pooled_stray = keep * test.pooled_sum + whole, keep * keep * test.pooled_stray + stray
     alone = divide(abs2(whole), stray) / (1 + (FEW_SAMPLES / n) ** 2)
     pooled = divide(abs2(test.pooled_sum), test.pooled_stray) * test.windows
-    doubted = select(max(alone, pooled) < DOUBTFUL_RATIO, max(test.belief - 1, 0.0), test.belief)
+    is_doubtful = (max(alone, pooled) < DOUBTFUL_RATIO) & ((n == WINDOW) | (test.belief <= DOUBTS))  # see `start_again`
+    doubted = select(is_doubtful, max(test.belief - 1, 0.0), test.belief)
     is_certain = (alone > CERTAIN_RATIO) | (pooled > POOLED_RATIO)
     test.belief = select(stray > 0, select(is_certain, DOUBTS, doubted), test.belief)

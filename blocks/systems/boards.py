@@ -19,6 +19,7 @@ from adaflow.kit import (
 
 from ..criteria.l2 import L2Criterion
 from ..memories.delay import Delay
+from ..memories.jumps import JumpDetector
 from ..memories.paired_offsets import PairedOffsetRemover
 from ..memories.tap_delay import TapDelay
 from ..operators.sum import Sum
@@ -75,10 +76,12 @@ def board_around(block: Block, **before: Block) -> Breadboard:
 def allow_for_offsets(board: Breadboard, taps: int, latency: int = 0) -> Breadboard:
     """Give a `board_around` the effect of a bias: its filter sees neither offset, and `output` gets that of d."""
     remover = PairedOffsetRemover(max(SHORTEST_OFFSET_MEMORY, OFFSET_MEMORY_PER_TAP * taps))
-    board.add("offsets", Sum())
+    board.add("offsets", Sum()).add("jumps", JumpDetector(taps)).connect("filter.error", "jumps.error")
     for port, name, term in ("input", "x_centered", "a"), ("desired", "d_centered", "b"):
         insert(board, port, name, remover, f"filter.{port}")
         board.connect(f"{name}.found", f"offsets.{term}").connect("offsets", f"{name}.wanted")
+        board.connect(name, f"jumps.{port}").connect("jumps", f"{name}.jumped")
+        board.connect("jumps.passed", f"{name}.passed")
     insert(board, "filter", "with_level", Sum(), "output").connect("d_centered.offset", "with_level.b")
     return insert(board, "d_centered.offset", "level", Delay(latency), "with_level.b") if latency else board
 

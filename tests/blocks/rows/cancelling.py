@@ -8,6 +8,7 @@ from adaflow.blocks import (
     DriveTrim,
     ErrorScanner,
     EstimateGuard,
+    JumpDetector,
     KalmanStepAdaptor,
     MainsTracker,
     MatrixProduct,
@@ -45,6 +46,10 @@ def paired(board):
     board.add("on", Constant(1)).connect("x", "block").connect("on", "block.wanted")
 
 
+def jumping(board):
+    board.connect("x", "block").connect("d", "block.desired").connect("d", "block.error")
+
+
 def popped(board):
     board.add("pop", Step(at=70, after=30)).add("sum", Sum()).connect("x", "sum.a", "block").connect("pop", "sum.b")
     board.connect("pop", "block.alarm")
@@ -62,6 +67,7 @@ def square(board):
 
 
 ROWS += [Row(DriveGuard()), Row(ErrorScanner(2, 2), wire=scanned), Row(MatrixProduct(), wire=square)]
+ROWS += [Row(JumpDetector(20), wire=jumping)]
 ROWS += [Row(DriveTrim()), Row(PairedOffsetRemover(20), wire=paired), Row(PopBlocker(20), wire=popped)]
 ROWS += [Row(CombTones(0.2, 3), wire=lambda board: None), Row(MainsTracker(130))]
 ROWS += [Row(BandGuard(20), wire=banded)]
