@@ -10,7 +10,6 @@ from adaflow.kit import (
     Vector,
     abs2,
     balance,
-    conj,
     dot,
     norm2,
     peak,
@@ -18,7 +17,7 @@ from adaflow.kit import (
     select,
 )
 
-from .channels import Channels, rebalance
+from .channels import Channels, add_part, rebalance
 from .levels import SHORTEST_BLOCK
 
 
@@ -71,9 +70,9 @@ def watch(
     if rarely(state.is_starved != 0):
         channels.error += abs2(error)
         for c in range(count):
-            _add_part(channels, c, error, dot(weights[c * taps : (c + 1) * taps], regressor[c * taps : (c + 1) * taps]))
+            add_part(channels, c, error, dot(weights[c * taps : (c + 1) * taps], regressor[c * taps : (c + 1) * taps]))
         if bias is not None:
-            _add_part(channels, count, error, bias)
+            add_part(channels, count, error, bias)
     state.count += 1
     state.has_changed = 0
     if rarely(state.count >= max(len(scales), SHORTEST_BLOCK)):
@@ -88,8 +87,3 @@ def watch(
             scales[i] = scale
         state.count, state.is_starved = 0, peak(channels.starved)
         state.is_boosted = select(peak(channels.boost) > 1, 1.0, 0.0)
-
-
-def _add_part(channels: Channels, channel: int, error: Scalar, part: Scalar) -> None:
-    channels.estimate[channel] += channels.starved[channel] * abs2(part)
-    channels.cross[channel] += channels.starved[channel] * (error * conj(part)).real

@@ -5,7 +5,7 @@ with a channel that is merely idle. So a quiet channel is boosted only once the 
 only as far as it matters to the desired signal.
 """
 
-from adaflow.kit import State, StateGroup, abs2, divide, peak, select
+from adaflow.kit import Scalar, State, StateGroup, abs2, conj, divide, peak, select
 
 from .levels import CORRELATION_BLOCKS, normalized
 
@@ -29,6 +29,12 @@ class Channels(StateGroup):
     starved = State("inputs", real=True)  # 1 if it gets little of the step; only then are its sums needed
     earned = State("inputs", real=True, initial=1)
     boost = State("inputs", real=True, initial=1)  # the factor on the channel's step, and on its energy
+
+
+def add_part(channels: Channels, channel: int, error: Scalar, part: Scalar) -> None:
+    """Add a sample of one channel's part of the output."""
+    channels.estimate[channel] += channels.starved[channel] * abs2(part)
+    channels.cross[channel] += channels.starved[channel] * (error * conj(part)).real
 
 
 def rebalance(channels: Channels) -> None:

@@ -7,12 +7,14 @@ from adaflow.kit import (
     Scalar,
     State,
     Vector,
+    abs2,
     add_scaled_conj,
     anywhere,
     dot,
     emit,
     norm2,
     parameter,
+    peak,
     push,
     scale,
     select,
@@ -20,6 +22,7 @@ from adaflow.kit import (
     update,
 )
 
+from ..adaptors.channels import Channels, add_part, rebalance
 from ..adaptors.levels import LEVEL_SHARE, Levels, input_level, measure, normalized
 from ..adaptors.safeguard import SafeguardedFilter, observe, weights_kept
 
@@ -69,6 +72,7 @@ class SubbandNLMS(SafeguardedFilter):
     _lines = State((lambda sizes: sizes.bands + 1, "inputs", lambda sizes: 2 * sizes.taps), memory=True)
     _energy = State("bands", real=True, scratch=True)
     _total_energy = State("bands", real=True)  # since the start, to share out the regularization
+    _channels = Channels()
 
     @property
     def span(self) -> int:
@@ -114,21 +118,27 @@ class SubbandNLMS(SafeguardedFilter):
         _levels: Levels,
         _energy: Vector,
         _total_energy: Vector,
+        _channels: Channels,
     ) -> None:
+        bands, start, boost = len(_bank), -position % taps, _channels.boost
+        power = 0 * boost[0]
+        for channel in range(len(input)):
+            power += boost[channel] * abs2(input[channel])
         observe(_levels, desired, _estimate, _limit)
-        measure(_levels, taps * norm2(input), taps)
+        measure(_levels, taps * power, taps)
+        if len(input) > 1:
+            watch(_channels, desired - _estimate, weights, _lines[bands], start, _levels.sums.count == 0)
         _wanted[0] = select(_levels.now.click != 0, _estimate, _wanted[0])
         keep = weights_kept(_levels, 1, step_size)
         if anywhere(keep != 1):
             scale(weights, keep)
-        bands, start = len(_bank), -position % taps
         if position % bands != bands - 1:
             return
         now = total = 0 * keep
         for band in range(bands):
             _energy[band] = 0
             for channel in range(len(input)):
-                _energy[band] += norm2(_lines[band, channel, start : start + taps])
+                _energy[band] += boost[channel] * norm2(_lines[band, channel, start : start + taps])
             _total_energy[band] += _energy[band]
             now, total = now + _energy[band], total + _total_energy[band]
         level = input_level(_levels, taps)
@@ -142,4 +152,19 @@ class SubbandNLMS(SafeguardedFilter):
             gain = miss * normalized((1 - _levels.now.withheld) * step_size, _energy[band] + floor)
             for channel in range(len(input)):
                 window = _lines[band, channel, start : start + taps]
-                add_scaled_conj(weights[channel * taps : (channel + 1) * taps], gain, window)
+                add_scaled_conj(weights[channel * taps : (channel + 1) * taps], boost[channel] * gain, window)
+
+
+def watch(channels: Channels, error: Scalar, weights: Vector, lines: Vector, start: int, ends_block: bool) -> None:
+    """Measure the channels, so that a quiet one can take larger steps."""
+    taps = len(weights) // len(lines)
+    for c in range(len(lines)):
+        channels.energy[c] += abs2(lines[c, start])
+    if anywhere(peak(channels.starved) != 0):
+        channels.error += abs2(error)
+        for c in range(len(lines)):
+            add_part(channels, c, error, dot(weights[c * taps : (c + 1) * taps], lines[c, start : start + taps]))
+    if ends_block:
+        for c in range(len(lines)):
+            channels.gain[c] = norm2(weights[c * taps : (c + 1) * taps])
+        rebalance(channels)

@@ -6,6 +6,7 @@ from adaflow.kit import State, StateGroup, Vector, add_scaled, copy, fill, norm2
 
 from ...adaptors.levels import Levels, input_level, measure_frame, normalized
 from ...adaptors.safeguard import weights_kept
+from .balance import Balance, balance_frame
 from .overlap_save import OverlapSave, bins, constrain, correlate, ends_frame, error_spectrum, with_leakage
 
 DIVERGENCE_RATIO = 1e6  # an error this far beyond every signal so far has diverged, as it has for a criterion
@@ -61,7 +62,7 @@ class FrequencyDomainLMS(OverlapSave):
         if ends_frame(position, hop):
             error_spectrum(_spectrum, _error, _signal)
             scale(_spectrum, step_size / hop)
-            correlate(spectra, _past, position // hop, partitions, _spectrum)
+            correlate(spectra, _past, position // hop, partitions, _spectrum, None)
             constrain(spectra, taps, position // hop, partitions, constraints, _signal)
 
     @update(learns=True)
@@ -105,6 +106,7 @@ class FrequencyDomainNLMS(OverlapSave):
     step_size: Any = parameter(default=0.5, at_least=0, at_most=1, log=True)
     _powers = BinPowers()
     _levels = Levels()
+    _balance = Balance()
 
     @update(learns=True)
     def learn(
@@ -124,9 +126,12 @@ class FrequencyDomainNLMS(OverlapSave):
         _spectrum: Vector,
         _powers: BinPowers,
         _levels: Levels,
+        _window: Vector,
+        _balance: Balance,
     ) -> None:
         if not ends_frame(position, hop):
             return
+        balance_frame(_balance, spectra, _past, _past_power, _window, _error, position // hop, _spectrum, _signal)
         fresh, power = _powers.fresh, _powers.smoothed
         fill(fresh, 0)
         for row in range(len(_past_power)):
@@ -149,5 +154,5 @@ class FrequencyDomainNLMS(OverlapSave):
             power[k] = max(fresh[k], kept * power[k] + (1 - POWER_FORGETTING) * fresh[k])
         for k in range(len(power)):
             _spectrum[k] *= normalized(2 * step_size, with_leakage(power, k) + floor)
-        correlate(spectra, _past, position // hop, partitions, _spectrum)
+        correlate(spectra, _past, position // hop, partitions, _spectrum, _balance.channels.boost)
         constrain(spectra, taps, position // hop, partitions, constraints, _signal)

@@ -4,7 +4,8 @@ import numpy as np
 
 from adaflow.kit import Scalar, State, Vector, abs2, conj, copy, fill, norm2, parameter, scale, total, update
 
-from ...adaptors.levels import LEVEL_SHARE, Levels, input_level, measure_frame, normalized
+from ...adaptors.levels import LEVEL_SHARE, SHORTEST_BLOCK, Levels, input_level, measure_frame, normalized
+from .balance import Balance, balance_frame
 from .overlap_save import (
     OverlapSave,
     bins,
@@ -67,6 +68,7 @@ class FrequencyDomainKalman(OverlapSave):
     _noise = State(bins, real=True)
     _levels = State(7, real=True)
     _signals = Levels()
+    _balance = Balance()
     _wild_frames = State(integer=True)  # in a row
     _weighting = State(bins, real=True, scratch=True)
 
@@ -85,9 +87,16 @@ class FrequencyDomainKalman(OverlapSave):
         _levels: Vector,
         _signals: Levels,
         _wild_frames: Vector,
+        _past: Vector,
+        _past_power: Vector,
+        _signal: Vector,
+        _spectrum: Vector,
+        _balance: Balance,
     ) -> None:
         if ends_frame(position, hop):
-            measure_frame(_signals, newest_energy(_window), _wanted, _output, _error, (partitions + 1) * hop)
+            balance_frame(_balance, spectra, _past, _past_power, _window, _error, position // hop, _spectrum, _signal)
+            played = newest_energy(_window, _balance.channels.boost)
+            measure_frame(_signals, played, _wanted, _output, _error, (partitions + 1) * hop)
             if _signals.now.click:
                 return
             if _signals.sums.count == 0 and _signals.peak_energy < _signals.earlier_peak_energy:
@@ -96,8 +105,8 @@ class FrequencyDomainKalman(OverlapSave):
             _wild_frames[0] = _wild_frames[0] + 1 if is_wild else 0
             # A click or two on the input say nothing of levels or weights, whether or not they are heard.
             is_heard = _signals.credit > 0 and norm2(_wanted) > STALE_RATIO * hop * _signals.peak_response
-            if not (is_heard or 0 < _wild_frames[0] <= 2 * (partitions + 1)):
-                follow_levels(_levels, _variance, _shares, _window, _wanted, _error)
+            if not (is_heard or 0 < _wild_frames[0] <= 2 * max(partitions + 1, SHORTEST_BLOCK // hop)):
+                follow_levels(_levels, _variance, _shares, played, _wanted, _error)
             if _levels[ERROR] > RESTART_RATIO * _levels[DESIRED]:
                 start_again(spectra, _wanted, _output, _error)
                 _levels[ERROR] = _levels[DESIRED]
@@ -125,14 +134,15 @@ class FrequencyDomainKalman(OverlapSave):
         _weighting: Vector,
         _window: Vector,
         _signals: Levels,
+        _balance: Balance,
     ) -> None:
         if ends_frame(position, hop) and not _signals.now.click:
-            level = input_level(_signals, (partitions + 1) * hop)
-            turn, change = position // hop, drift_for(drift, hop, newest_energy(_window), level)
+            level, boosts = input_level(_signals, (partitions + 1) * hop), _balance.channels.boost
+            turn, change = position // hop, drift_for(drift, hop, newest_energy(_window, boosts), level)
             error_spectrum(_spectrum, _error, _signal)
             scale(_noise, min(1.0, normalized(STALE_RATIO * norm2(_error), total(_noise) / len(_noise))))
             weigh(_weighting, _noise, _spectrum, _variance, _past_power, turn, partitions)
-            step(spectra, _variance, _shares, _weighting, _spectrum, _past, _past_power, turn, partitions, change)
+            step(spectra, _variance, _shares, _weighting, _spectrum, _past, _past_power, turn, boosts, change)
             constrain(spectra, taps, turn, partitions, constraints, _signal)
 
 
@@ -143,19 +153,19 @@ def drift_for(drift: Scalar, hop: int, energy: Scalar, level: Scalar) -> Scalar:
     return drift
 
 
-def newest_energy(window: Vector) -> Scalar:
-    """The energy of the frame that has just been transformed, in all channels."""
+def newest_energy(window: Vector, boosts: Vector) -> Scalar:
+    """The energy of the frame that has just been transformed, in all channels as they are boosted."""
     energy = 0.0
     for channel in range(len(window)):
-        energy += norm2(window[channel, : window.shape[1] // 2])
+        energy += boosts[channel] * norm2(window[channel, : window.shape[1] // 2])
     return energy
 
 
 def follow_levels(
-    levels: Vector, variance: Vector, shares: Vector, window: Vector, wanted: Vector, error: Vector
+    levels: Vector, variance: Vector, shares: Vector, played: Scalar, wanted: Vector, error: Vector
 ) -> None:
     """Until the filter works, and once it does harm, each new level of the signals starts the variance afresh."""
-    heard, played = norm2(wanted), newest_energy(window)
+    heard = norm2(wanted)
     levels[DESIRED] = MEMORY * levels[DESIRED] + heard
     levels[ERROR] = MEMORY * levels[ERROR] + norm2(error)
     levels[INPUT_PEAK] = max(PEAK_MEMORY * levels[INPUT_PEAK], played)
@@ -200,18 +210,22 @@ def step(
     past: Vector,
     past_power: Vector,
     turn: int,
-    partitions: int,
+    boosts: Vector,
     drift: Scalar,
 ) -> None:
-    """Correct the weights, then let their variance drift: where the response is, and wherever it may move to."""
-    energy = 0.0
+    """Correct the weights, then let their variance drift: where the response is, and wherever it may move to.
+
+    The variance is that of the weights over the root of their channel's boost, which suit the boosted `past_power`.
+    """
+    energy, partitions = 0.0, len(spectra) // len(boosts)
     for section in range(len(spectra)):
-        energy += norm2(spectra[section]) / len(error)
+        energy += norm2(spectra[section]) / len(error) / boosts[section // partitions]
     for section in range(len(spectra)):
         row, elsewhere = row_of(section, turn, partitions), energy * shares[section]
+        boost, inverse = boosts[section // partitions], 1 / boosts[section // partitions]
         weights, variances, inputs, power = spectra[section], variance[section], past[row], past_power[row]
         for k in range(len(error)):
             gain = variances[k] * weighting[k]
-            weights[k] += gain * conj(inputs[k]) * error[k]
+            weights[k] += boost * gain * conj(inputs[k]) * error[k]
             left = variances[k] * (1 - LEARNED_SHARE * gain * power[k])
-            variances[k] = left + drift * (abs2(weights[k]) + elsewhere - left)
+            variances[k] = left + drift * (inverse * abs2(weights[k]) + elsewhere - left)

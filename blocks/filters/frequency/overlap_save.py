@@ -183,12 +183,13 @@ def with_leakage(power: Vector, k: int) -> Scalar:
     return max(power[k], NEIGHBOUR_SHARE * (power[max(k - 1, 0)] + power[min(k + 1, len(power) - 1)]))
 
 
-def correlate(spectra: Vector, past: Vector, turn: int, partitions: int, step: Vector) -> None:
-    """W += conj(X) * step, for each section."""
+def correlate(spectra: Vector, past: Vector, turn: int, partitions: int, step: Vector, boosts: Vector) -> None:
+    """W += conj(X) * step, for each section, times its channel's boost unless those are None."""
     for section in range(len(spectra)):
         weights, inputs = spectra[section], past[row_of(section, turn, partitions)]
+        boost = 1.0 if boosts is None else boosts[section // partitions]
         for k in range(len(step)):
-            weights[k] += conj(inputs[k]) * step[k]
+            weights[k] += boost * conj(inputs[k]) * step[k]
 
 
 def constrain(spectra: Vector, taps: int, turn: int, partitions: int, constraints: int, signal: Vector) -> None:

@@ -5,6 +5,7 @@ import numpy as np
 from adaflow.kit import Scalar, State, Vector, add_scaled, copy, fill, norm2, parameter, scale, update, vdot
 
 from ...adaptors.levels import normalized
+from .balance import Balance, balance_frame
 from .kalman import (
     DESIRED,
     ERROR,
@@ -14,6 +15,7 @@ from .kalman import (
     RESTART_RATIO,
     FrequencyDomainKalman,
     follow_levels,
+    newest_energy,
     step,
     weigh,
 )
@@ -81,10 +83,11 @@ class TwoPathKalman(FrequencyDomainKalman):
         _gap: Vector,
         _sums: Vector,
         _best: Vector,
+        _balance: Balance,
     ) -> None:
         if not ends_frame(position, hop):
             return
-        follow_levels(_levels, _variance, _shares, _window, _wanted, _error)
+        follow_levels(_levels, _variance, _shares, newest_energy(_window, _balance.channels.boost), _wanted, _error)
         if _levels[ERROR] > HARMFUL_RATIO * _levels[DESIRED]:
             start_again(spectra, _wanted, _output, _error)
             _levels[ERROR] = _levels[DESIRED]
@@ -134,14 +137,20 @@ class TwoPathKalman(FrequencyDomainKalman):
         _background: Vector,
         _background_error: Vector,
         _sums: Vector,
+        _window: Vector,
+        _balance: Balance,
     ) -> None:
         if ends_frame(position, hop):
             turn, sums = position // hop, _sums[TREND]
             trend = normalized(sums[CROSS], np.sqrt(sums[OWN]) * np.sqrt(sums[GAP]))
             moving = max(drift, TREND_DRIFT * (trend - TREND_MARGIN))
+            balance_frame(
+                _balance, _background, _past, _past_power, _window, _background_error, turn, _spectrum, _signal
+            )
+            boosts = _balance.channels.boost
             error_spectrum(_spectrum, _background_error, _signal)
             weigh(_weighting, _noise, _spectrum, _variance, _past_power, turn, partitions)
-            step(_background, _variance, _shares, _weighting, _spectrum, _past, _past_power, turn, partitions, moving)
+            step(_background, _variance, _shares, _weighting, _spectrum, _past, _past_power, turn, boosts, moving)
             constrain(_background, taps, turn, partitions, constraints, _signal)
 
 
