@@ -217,8 +217,8 @@ class Simulation:
         stepper = self._ready()
         machine = stepper.machine
         data = [np.zeros((1, samples * buffer.width), buffer.dtype) for buffer in machine.program.data]
-        for rows, buffer in zip(data, machine.program.data, strict=True) if hold else ():
-            rows[0] = np.tile(np.nan_to_num(machine.memory.view(buffer.port)).ravel(), samples)
+        for held, buffer in zip(data, machine.program.data, strict=True) if hold else ():
+            held[0] = np.tile(np.nan_to_num(machine.memory.view(buffer.port)).ravel(), samples)
         before = take_snapshot(machine)
         try:
             ahead = stepper.run_in_chunks(samples, 0, data, epoch=ENDLESS)

@@ -55,11 +55,11 @@ class System(Generic[Outcome], Composite):
             options.setdefault("missing", "skip")
         inputs = UncopiedInputs({name: as_samples(values, name) for name, values in self.signals(x, d).items()})
         self._check_shapes(inputs)
-        order = {name: options.pop(name) for name in ("shuffle", "stop") if name in options}
+        shuffles = self.shuffles_rows and "shuffle" not in options and epochs not in (None, 1)
+        shuffle, stop = options.pop("shuffle", shuffles), options.pop("stop", None)
         simulation = self._simulation(inputs=inputs, **options)
-        shuffles = self.shuffles_rows and "shuffle" not in order and epochs not in (None, 1)
         try:
-            result = simulation.run(epochs=epochs, samples=samples, **{"shuffle": shuffles} | order)
+            result = simulation.run(epochs=epochs, samples=samples, shuffle=shuffle, stop=stop)
         except DivergenceError as error:
             error.result = self.as_result(without_lag(error.result, simulation, self.latency))
             raise
