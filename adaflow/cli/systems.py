@@ -6,6 +6,7 @@ from typing import Any
 from adaflow.cli.parsing import block_base, block_of, pairs_of, value_of
 from adaflow.describe.block import Block
 from adaflow.describe.fields import REQUIRED
+from adaflow.describe.roles import Adaptor
 from adaflow.errors import ParameterError, WiringError, suggest
 from adaflow.files.signals import Signal
 from adaflow.reference import find_block, kinds_of
@@ -43,6 +44,7 @@ def system_for(kind: type[Block], arguments: Namespace, signals: dict[str, Signa
         if field.default is REQUIRED and name not in settings:
             flag = f"--{name}" if name in (*_SHORTHANDS, "rate") else f"--set {name}=..."
             raise ParameterError(f"{kind.__name__} needs {flag}. See `adaflow blocks {kind.__name__}`.")
+    settings = _implied_adaptor(kind, settings) | settings
     system = block_of(kind, {_address(kind, name, settings): text for name, text in settings.items()})
     _check_ports(system, "desired" in signals)
     return system
@@ -51,6 +53,18 @@ def system_for(kind: type[Block], arguments: Namespace, signals: dict[str, Signa
 def _settings(arguments: Namespace) -> dict[str, str]:
     short = {name: text for name in _SHORTHANDS if (text := getattr(arguments, name))}
     return short | pairs_of(arguments.set, "--set", "step_size=0.1")
+
+
+def _implied_adaptor(kind: type[Block], settings: dict[str, str]) -> dict[str, str]:
+    """A rule's argument with no rule named means the system's usual rule, or else NLMS or RLS, whichever takes it."""
+    own = {name: text for name, text in settings.items() if name in kind.fields}
+    others = {name.removeprefix("adaptor.") for name in settings.keys() - own.keys()}
+    if not others or "adaptor" in own or "adaptor" not in kind.fields or kind.fields["adaptor"].default:
+        return {}
+    system: Any = block_of(kind, own)
+    usual = [type(block) for block in system.board.leaves().values() if isinstance(block, Adaptor)]
+    rules = [*usual[:1], find_block("NLMSAdaptor"), find_block("RLSAdaptor")]
+    return next(({"adaptor": rule.__name__} for rule in rules if others & rule.fields.keys()), {})
 
 
 def _check_ports(system: Any, has_desired: bool) -> None:

@@ -312,6 +312,10 @@ class Simulation:
                 raise DataError(f"the saved clock, at position {position}, does not fit the board's data.")
         return simulation
 
+    def rewind(self, snapshot: Snapshot | None) -> None:
+        """Go back to a state that `snapshot()` gave. One that no longer fits is a `DataError`, and changes nothing."""
+        vars(self).update(vars(self.resumed(self._setup, snapshot)))
+
     def __reduce__(self) -> tuple[Any, ...]:
         return self.resumed, (self._setup, self.snapshot())
 

@@ -128,10 +128,9 @@ class TrainingStream(SymbolStream):
         if since < oldest:  # all that it has learned is false, and what it has let go was only a lead-in
             snapshot = self._untrained_at(snapshot)
         try:
-            resumed = Simulation.resumed(self.simulation.setup, snapshot)
+            self.simulation.rewind(snapshot)
         except DataError:  # the board has been resized since
             return
-        vars(self.simulation).update(vars(resumed))  # the caller may hold this simulation
         self._checkpoints = {time: kept for time, kept in self._checkpoints.items() if time < first} | {first: snapshot}
         self._run(np.concatenate(self._held)[first - oldest :], first)
 

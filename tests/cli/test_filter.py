@@ -15,7 +15,10 @@ from adaflow.blocks import (
     LineEnhancer,
     LMSAdaptor,
     LpCriterion,
+    NLMSAdaptor,
     NoiseCanceller,
+    Predictor,
+    RLSAdaptor,
 )
 from adaflow.cli import main, streaming
 from adaflow.cli.report import Outline
@@ -233,3 +236,16 @@ def test_it_gives_the_finished_model_of_a_plant(adaflow):
     np.save("d.npy", lfilter([1, 0.5], [1, -1.8, 0.97], X))
     line = "filter --input far.wav --desired d.npy --system output-error-iir --set zeros=1 poles=2 --weights w.npy"
     np.testing.assert_allclose([adaflow.json(line)["weights"], np.load("w.npy")], [[1, 0.5, 1.8, -0.97]] * 2, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("system", "setting", "adaptor"),
+    [
+        (LineEnhancer, "--step-size 0.1", NLMSAdaptor(0.1)),
+        (Predictor, "--step-size 0.1", NLMSAdaptor(0.1)),
+        (Predictor, "--set adaptor.forgetting=0.9", RLSAdaptor(0.9)),
+    ],
+)
+def test_a_rules_argument_names_a_rule_that_takes_it(adaflow, system, setting, adaptor):
+    facts = adaflow.json(f"filter --input table.csv --input-columns u --system {system.__name__} --taps 2 {setting}")
+    np.testing.assert_allclose(facts["weights"], system(2, adaptor).run(X).weights, atol=1e-12)
