@@ -26,6 +26,8 @@ USEFUL_SHARE, HARMFUL_SHARE = 0.4, 0.7  # the mean of |e|^2 / (|e|^2 + |d|^2), w
 LIKELY_SCORE = 32.0
 CERTAIN_SCORE = 128.0
 TREND_TRIALS = 8
+CLICK_SAMPLES = 6.0
+FOREIGN_RATIO = 25.0  # of an error's power to the desired signal's
 LEVEL_PERIOD = 16  # samples between looks at the input's energy
 LEAP_RATIO = 100.0  # of that energy
 
@@ -99,7 +101,9 @@ class KalmanStepAdaptor(BalancedAdaptor):
         if _trial.clock == 0:
             trust_given_weights(_state, weights)
         step = kalman_step(_state, feedback, desired, energy, drift, len(regressor))
-        weight = reciprocal(_state.error_power)
+        # A click counts as a few samples, and not at all if the desired signal shows that it was the input's own.
+        is_foreign = abs2(feedback) > FOREIGN_RATIO * _state.desired_power
+        weight = select(is_foreign, 0.0, reciprocal(max(_state.error_power, abs2(feedback) / CLICK_SAMPLES)))
         _trial.harm += abs2(feedback) * reciprocal(abs2(feedback) + abs2(desired))
         _trial.clock += 1
         if _trial.clock <= frame:
@@ -166,7 +170,8 @@ def heed_level(state: Uncertainty, energy: Scalar) -> Scalar:
 
 def believed_score(trial: Trial, frame: int) -> Scalar:
     """The part of the recent scores that is not chance. A colored error scores high by chance, but not steadily."""
-    root = trial.correlation * (frame * reciprocal(trial.energy)) ** 0.5 * reciprocal(trial.error) ** 0.5
+    error = max(trial.error, frame / 2)  # a few samples that outweigh the rest are not a frame's worth
+    root = trial.correlation * (frame * reciprocal(trial.energy)) ** 0.5 * reciprocal(error) ** 0.5
     found = abs2(max(root, 0.0))
     score = select(found > CERTAIN_SCORE, found, min(found, trial.last_score))
     trial.last_score = found

@@ -26,6 +26,8 @@ from .power import reciprocal
 # A pivot stays above these shares of its input's energy and present power, and of the highest energy so far.
 WEAKEST_SHARE = 1e-4
 QUIETEST_SHARE = 1e-12
+NOVELTY_SAMPLES = 256
+GROWTH_PER_NOVELTY = 4.0
 
 
 class Covariance(StateGroup):
@@ -35,6 +37,7 @@ class Covariance(StateGroup):
     pivots = State("n", real=True)
     energy = State("n", real=True)
     peak = State("n", real=True)
+    novelty = State(real=True, initial=1)  # the recent mean of leverage / (1 + leverage)
     totals = State("n", real=True, scratch=True)
     corrections = State("n", scratch=True)
     sums = State("n", scratch=True)
@@ -44,7 +47,8 @@ class CovarianceWhitener(Block):
     """Gives R^-1 u, where R is the running sum of u u^H. As an adaptor's regressor, that makes a Newton step.
 
     This is the part of recursive least squares that depends only on the input, so any number of outputs can share it.
-    A sample can at most double R along its own direction, so a click does not blind it. It costs 2 n^2 products.
+    A sample can at most double R along its own direction, and far less until unusual input has lasted for some
+    tens of samples. So neither a click nor a pop blinds it. It costs 2 n^2 products.
     `leverage` is u^H R^-1 u, and `shrinkage` the mean share by which this sample lowers R^-1 in each direction.
     Bierman, "Factorization methods for discrete sequential estimation", 1977.
 
@@ -85,15 +89,20 @@ class CovarianceWhitener(Block):
         return dot(_innovations, _steps).real
 
     @emit(real=True)
-    def shrinkage(leverage: Scalar, _scales: Vector) -> Scalar:
-        return leverage / ((1 + 2 * leverage) * (len(_scales) + 1))
+    def _discount(leverage: Scalar, _covariance: Covariance) -> Scalar:
+        """The sample counts as 1 / this of one."""
+        return max(1 + leverage, leverage / (GROWTH_PER_NOVELTY * _covariance.novelty + 1 / NOVELTY_SAMPLES))
+
+    @emit(real=True)
+    def shrinkage(leverage: Scalar, _discount: Scalar, _scales: Vector) -> Scalar:
+        return leverage / ((_discount + leverage) * (len(_scales) + 1))
 
     @update
-    def _add(leverage: Scalar, _innovations: Vector, _scales: Vector, _steps: Vector, _covariance: Covariance) -> None:
+    def _add(_discount: Scalar, _innovations: Vector, _scales: Vector, _steps: Vector, _covariance: Covariance) -> None:
         totals, corrections = _covariance.totals, _covariance.corrections
         for j in in_parallel(totals):
             totals[j] = abs2(_innovations[j]) * _scales[j]
-        accumulate(totals, 1 + leverage, totals)  # the sample counts as 1 / (1 + leverage) of one
+        accumulate(totals, _discount, totals)
         for j in in_parallel(totals):
             share = 1 / totals[j]
             corrections[j] = -_innovations[j] * share
@@ -101,9 +110,10 @@ class CovarianceWhitener(Block):
         update_triangle(_covariance.sums, _covariance.factor, _steps, corrections)
 
     @update
-    def _forget(input: Vector, memory: Scalar, leverage: Scalar, _covariance: Covariance) -> None:
+    def _forget(input: Vector, memory: Scalar, leverage: Scalar, _discount: Scalar, _covariance: Covariance) -> None:
         pivots, energy, peak = _covariance.pivots, _covariance.energy, _covariance.peak
-        weight, keep = 1 / (1 + leverage), 1 - 1 / memory
+        _covariance.novelty += (leverage / (1 + leverage) - _covariance.novelty) * (1 / NOVELTY_SAMPLES)
+        weight, keep = 1 / _discount, 1 - 1 / memory
         for j in in_parallel(input):
             energy[j] = keep * energy[j] + weight * abs2(input[j])
             peak[j] = max(peak[j], energy[j])
