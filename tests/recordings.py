@@ -401,6 +401,38 @@ def both_pop_between_talkers(scene):
     return reference + scene.step(0, 3), interference, wanted + scene.step(0, 3)
 
 
+def pop_then_new_plant(scene):
+    """A sensor is bumped, and that moves it too."""
+    reference = scene.noise()
+    changed = scene.time >= scene.event + scene.decades(1, 3.5)
+    interference = np.where(changed, scene.plant(reference), scene.plant(reference))
+    return reference + scene.step(1, 4), interference, scene.noise(0.3)
+
+
+def slow_reference_then_new_plant(scene):
+    reference, interference, wanted = slow_reference(scene)
+    return reference, np.where(scene.before, interference, scene.plant(reference)), wanted
+
+
+def swaying_reference(scene):
+    """The reference's offset swings with a period of thousands of samples, from the first sample on."""
+    reference, interference, wanted = scene.heard(scene.noise())
+    phase = 2 * np.pi * (scene.time / scene.decades(3.7, 4.5) + scene.random.uniform())
+    return reference + scene.decades(-1, 1) * np.sin(phase), interference, wanted
+
+
+def decaying_pop_on_both(scene):
+    reference, interference, wanted = scene.heard(scene.noise())
+    for sensor in reference, wanted:
+        sensor += scene.step(0, 3) * np.exp(-np.maximum(scene.time - scene.event, 0) / scene.decades(1.5, 3.3))
+    return reference, interference, wanted
+
+
+def small_steps_on_both(scene):
+    reference, interference, wanted = scene.heard(scene.noise())
+    return reference + scene.step(-1.5, 0.3), interference, wanted + scene.step(-1.5, 0.3)
+
+
 def speech_under_noise(scene):
     return scene.heard(scene.noise(), scene.excerpt(_speech(scene.data, "pyaec_render")))
 
@@ -451,12 +483,13 @@ HELD_OUT = _named(
     slow_reference, electrode_pop, impulsive_wanted, creeping_plant, machine_stops_and_starts, engine_runs_up,
     rumble_over_quiet_wanted, dead_and_doubled_references,
 )  # fmt: skip
-# Faults of a sensor. The last four were written only after the defences against such faults had been designed.
+# Faults of a sensor, and changes that could be taken for one.
 FAULTS = _named(
     relay_switches, huge_pop, pop_on_recording, reference_unplugged, crackle_on_reference, lost_packets,
     pop_at_the_start, reference_warms_up, pop_under_hum, range_switches, pop_on_rumble, pop_on_both, ground_jumps,
     step_on_a_plain_path, decaying_pop, wandering_reference,
     bumped_again_and_again, both_pop_under_hum, pops_a_moment_apart, both_pop_between_talkers,
+    pop_then_new_plant, slow_reference_then_new_plant, swaying_reference, decaying_pop_on_both, small_steps_on_both,
 )  # fmt: skip
 KINDS = BASIC | MISHAPS | WIDE | REAL | HELD_OUT | FAULTS
 # A filter with no constant term cannot clean these.

@@ -11,6 +11,7 @@ from .clicks import ClickBlanker, ClickFinder
 from .covariance_whitener import CovarianceWhitener
 from .decorrelation import DecorrelationDelay
 from .delay import Delay, UnitDelay
+from .drift_detector import DriftDetector
 from .drive_guard import DriveGuard, DriveTrim
 from .eye_monitor import EyeMonitor
 from .fir import FIRFilter
@@ -50,6 +51,7 @@ __all__ = [
     "DecorrelationDelay",
     "Delay",
     "Downsample",
+    "DriftDetector",
     "DriftingPlant",
     "DriveGuard",
     "DriveTrim",

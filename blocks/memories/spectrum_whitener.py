@@ -21,6 +21,7 @@ from adaflow.kit import (
     norm2,
     parameter,
     push,
+    rarely,
     scale,
     select,
     size,
@@ -28,10 +29,12 @@ from adaflow.kit import (
     vdot,
 )
 
+from .pops import SURGE_RATIO
 from .power import reciprocal
 
 NOISE_FLOOR = 1e-3  # of the input's power; weaker parts of its spectrum are lifted no further
 REFIT_SAMPLES = 64
+SURGE_SAMPLES, LASTING_SHARE = 64, 0.4  # a surge that fills this much of them is a new level
 
 
 def coefficients(sizes: Any) -> int:
@@ -43,8 +46,24 @@ class Spectrum(StateGroup):
 
     correlation = State(coefficients)
     count = State(real=True)
+    heard = State(coefficients, memory=True)  # the latest samples, with any surge cut down
+    surging = State(real=True, initial=1)  # the share of recent samples that were far above the model's power
+    withheld = State(real=True, memory=True)  # the energy lately cut, which counts in the scale in case it lasts
     filter = State(coefficients)
     work = State(coefficients, scratch=True)
+
+
+def hear(model: Spectrum, sample: Scalar) -> None:
+    """Add a sample to the correlation. A brief surge counts as a smaller one, or its spectrum would be the model."""
+    limit = SURGE_RATIO * model.correlation[0].real / model.count
+    surges, share = abs2(sample) > limit, 1 + 0 * limit
+    if rarely(surges):
+        is_brief = surges & (limit > 0) & (model.surging < LASTING_SHARE)
+        share = select(is_brief, np.sqrt(limit * reciprocal(abs2(sample))), 1.0)
+    model.surging += (select(surges, 1.0, 0.0) - model.surging) * (1 / SURGE_SAMPLES)
+    model.withheld = (1 - 1 / SURGE_SAMPLES) * model.withheld + (1 - share * share) * abs2(sample)
+    push(model.heard, share * sample)
+    add_scaled_conj(model.correlation, share * sample, model.heard)
 
 
 def refit(model: Spectrum) -> None:
@@ -98,7 +117,7 @@ class SpectrumWhitener(Block):
 
     @emit(real=True)
     def _scale(input: Scalar, _model: Spectrum) -> Scalar:
-        return (_model.count + 1) * reciprocal(_model.correlation[0].real + abs2(input))
+        return (_model.count + 1) * reciprocal(_model.correlation[0].real + _model.withheld + abs2(input))
 
     @emit(shape="taps")
     def output(
@@ -122,6 +141,6 @@ class SpectrumWhitener(Block):
         keep = 1 - 1 / memory
         _model.count = keep * _model.count + 1
         scale(_model.correlation, keep)
-        add_scaled_conj(_model.correlation, input, _recent)
+        hear(_model, input)
         if sample % REFIT_SAMPLES == REFIT_SAMPLES - 1:
             refit(_model)

@@ -6,10 +6,12 @@ from ..criteria.l2 import L2Criterion
 from ..memories.band_guard import BandGuard
 from ..memories.covariance_whitener import CovarianceWhitener
 from ..memories.delay import Delay
+from ..memories.drift_detector import DriftDetector
 from ..memories.pops import PopBlocker, SurgeDetector
 from ..memories.spectrum_whitener import SpectrumWhitener
 from ..memories.tap_delay import TapDelay
 from ..operators.difference import Difference
+from ..operators.sum import Sum
 from ..sources.ports import Input, Output
 from ..synapses.linear import LinearSynapse
 from .boards import GuardedResult, filter_board, insert, supervised, whiten
@@ -75,6 +77,12 @@ class NoiseCanceller(System[GuardedResult]):
         board.connect(recording, "d_varying", "miss.a").connect("d_varying", "adaptor.desired")
         board.add("surge", SurgeDetector()).connect("miss", "surge", "d_varying.alarm")
         board.connect("surge.count", "x_varying.alarm")
+        # A long filter can shut out a drift by itself, and a high corner would only hide its wrong weights.
+        board.add("drift", DriftDetector(shortest=max(16, self.taps / 8)))
+        board.connect("miss", "drift").connect("d_varying", "drift.desired")
+        board.connect("drift", "x_varying.speedup").connect("drift", "d_varying.speedup")
+        board.add("slowness", Sum()).connect("x_varying.slowness", "slowness.a", "drift.slowness")
+        board.connect("d_varying.slowness", "slowness.b")
         if self.taps <= MOST_COVARIANCE_TAPS:
             whiten(board, CovarianceWhitener(memory), "delay", window="delay")
         else:
@@ -86,4 +94,3 @@ class NoiseCanceller(System[GuardedResult]):
         board.connect("x_varying.centered", "line", "estimate", "guard.wide")
         board.connect("synapse.weights", "estimate.weights").connect("synapse", "guard")
         board.connect("d_varying", "guard.desired").connect("d_varying.centered", "guard.wide_desired")
-        board.connect("surge", "guard.alarm")

@@ -4,6 +4,7 @@ from adaflow.blocks import (
     Constant,
     CovarianceWhitener,
     DCBlocker,
+    DriftDetector,
     DriveGuard,
     DriveTrim,
     ErrorScanner,
@@ -56,9 +57,13 @@ def popped(board):
 
 
 def banded(board):
-    board.add("alarm", Step(at=150)).add("wide", Sum()).connect("x", "wide.a", "block.wide").connect("d", "wide.b")
+    board.add("wide", Sum()).connect("x", "wide.a", "block.wide").connect("d", "wide.b")
     board.connect("x", "block").connect("d", "block.desired").connect("d", "block.wide_desired")
-    board.connect("alarm", "block.alarm")
+
+
+def drifting(board):
+    board.add("usual", Constant(0)).connect("x", "block").connect("d", "block.desired")
+    board.connect("usual", "block.slowness")
 
 
 def square(board):
@@ -70,4 +75,4 @@ ROWS += [Row(DriveGuard()), Row(ErrorScanner(2, 2), wire=scanned), Row(MatrixPro
 ROWS += [Row(JumpDetector(20), wire=jumping)]
 ROWS += [Row(DriveTrim()), Row(PairedOffsetRemover(20), wire=paired), Row(PopBlocker(20), wire=popped)]
 ROWS += [Row(CombTones(0.2, 3), wire=lambda board: None), Row(MainsTracker(130))]
-ROWS += [Row(BandGuard(20), wire=banded)]
+ROWS += [Row(BandGuard(20), wire=banded), Row(DriftDetector(300), wire=drifting)]

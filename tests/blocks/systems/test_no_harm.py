@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.signal import lfilter
 
 from adaflow.blocks import (
@@ -37,17 +38,45 @@ MANY_COLUMNS = {*WIDE, "dead_and_doubled_references"}
 ONE_COLUMN = [kind for kind in BASIC | MISHAPS | HELD_OUT if kind not in MANY_COLUMNS]
 STEADY_OFFSETS = ["offsets", "converter_counts", "drifting_offsets", "drifting_reference", "reference_warms_up"]
 CLICKS = ["click_on_reference", "click_on_recording", "crackle_on_reference"]
-# A reference tells nothing of the interference in a band where its own baseline moves. These kinds start with about
-# 10 dB more interference than wanted signal.
-SLOWEST_PART_STAYS = {"pop_on_rumble": -10, "decaying_pop": 3, "wandering_reference": 3}
+
+
+def left_by_the_best_high_pass(case):
+    """An oracle that is given the path, and the first- or second-order high-pass filter that suits the last quarter."""
+    x, interference = (np.diff(part, 2) for part in (case.reference, case.recording - case.wanted))
+    lines = sliding_window_view(x, case.taps)[-10_000:, ::-1]
+    estimate = lfilter(np.linalg.solve(lines.T @ lines, lines.T @ interference[-10_000:]), 1, case.reference)
+    return min(
+        case.left(case.recording - lfilter(np.poly([1] * order), np.poly([1 - 1 / memory] * order), estimate))
+        for memory in 2 ** np.arange(3, 15, 0.5)
+        for order in (1, 2)
+    )
+
+
+def left_by_the_mean_since_the_pop(case):
+    """An oracle that is given the path and the time of the pop. The noise's own mean since then passes for offset."""
+    pop = np.abs(np.diff(case.reference)).argmax() + 1
+    since = (case.recording - case.wanted)[pop:]
+    return case.left(case.wanted + np.append(np.zeros(pop), since.cumsum() / np.arange(1, len(since) + 1)))
+
+
+# A reference tells nothing of the interference in a band where its own baseline moves, so -15 dB may be out of reach.
+ORACLES = {
+    "wandering_reference": left_by_the_best_high_pass,
+    "swaying_reference": left_by_the_best_high_pass,
+    "decaying_pop": left_by_the_best_high_pass,
+    "pop_on_rumble": left_by_the_mean_since_the_pop,
+}
+# A step far below the noise takes most of the record to find, and a slow decay in both sensors has not ended by then.
+MOST_LEFT = {"small_steps_on_both": -10, "decaying_pop_on_both": -10}
 
 
 def check_canceller(kind, seed, taps=None, data=None, **options):
     case = draw(kind, seed, taps=taps, data=data)
     out = NoiseCanceller(case.taps).run(case.reference, case.recording, **options)
     assert case.peak(out.cleaned) <= 3, (kind, seed)
-    assert case.left(out.cleaned) <= SLOWEST_PART_STAYS.get(kind, -15), (kind, seed)
-    assert kind not in FAULTS or case.left(out.cleaned) < case.left(case.recording), (kind, seed)
+    left = case.left(out.cleaned)
+    assert left <= MOST_LEFT.get(kind, -15) or (kind in ORACLES and left <= ORACLES[kind](case) + 3), (kind, seed)
+    assert kind not in FAULTS or left < case.left(case.recording), (kind, seed)
     assert not out.problems, (kind, seed)
 
 
@@ -71,6 +100,44 @@ def test_a_step_in_both_sensors_is_kept_and_leaves_no_slow_transient(kind, seeds
         rest = NoiseCanceller(TAPS).run(case.reference, case.recording).cleaned - case.wanted
         levels = rest.reshape(-1, 1000).mean(axis=1)
         assert np.sort(np.abs(levels))[-2] < 0.5 * case.wanted[-1000:].std()  # the step itself falls in the largest
+
+
+@pytest.mark.parametrize(("kind", "seed"), [("lost_packets", 28), ("bumped_again_and_again", 18)])
+def test_pops_that_follow_one_another_teach_the_canceller_nothing(kind, seed):
+    check_canceller(kind, seed, TAPS)
+
+
+@pytest.mark.parametrize("step", [0.3, -0.5, 1])
+def test_a_small_step_in_both_sensors_is_kept(step):
+    noise, wanted = np.random.default_rng(0).standard_normal((2, 30_000)) * [[1], [0.3]]
+    level = step * (np.arange(len(noise)) >= 10_000)
+    rest = NoiseCanceller(TAPS).run(noise + level, noise + wanted + level).cleaned - wanted - level
+    assert np.abs(rest[14_000:].reshape(-1, 1000).mean(axis=1)).max() < 0.06
+
+
+@slow
+@pytest.mark.parametrize("kind", ["huge_pop", "crackle_on_reference", "pop_then_new_plant"])
+def test_a_fault_does_not_blind_a_long_canceller(kind):
+    for case in (draw(kind, seed) for seed in range(3)):
+        assert case.left(NoiseCanceller(512).run(case.reference, case.recording).cleaned) <= -12
+
+
+@slow
+@pytest.mark.parametrize("taps", [TAPS, 512])
+def test_the_units_of_each_reference_do_not_matter(taps):
+    case = draw("correlated_references", 0, taps=TAPS, samples=10_000)
+    alike, apart = (
+        NoiseCanceller(taps).run(case.reference * units, case.recording).cleaned for units in (1, [1, 1e-4, 1e-8])
+    )
+    np.testing.assert_allclose(apart, alike, atol=1e-6 * case.recording.std())
+
+
+@slow
+def test_a_drifting_reference_serves_many_channels_as_it_does_one():
+    case = draw("swaying_reference", 0, taps=TAPS)
+    many = NoiseCanceller(TAPS).run(case.reference, np.outer(case.recording, np.ones(5))).cleaned
+    alone = NoiseCanceller(TAPS).run(case.reference, case.recording).cleaned
+    assert case.left(many[:, 0]) == pytest.approx(case.left(alone), abs=1)
 
 
 @slow
