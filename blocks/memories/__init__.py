@@ -6,8 +6,9 @@ from .band_guard import BandGuard
 from .buffers import Buffer, Unbuffer
 from .buzz import BuzzTracker
 from .changing_plant import DriftingPlant, SwitchingPlant
+from .click_blanker import ClickBlanker
+from .click_finder import ClickFinder
 from .click_limiter import ClickLimiter
-from .clicks import ClickBlanker, ClickFinder
 from .covariance_whitener import CovarianceWhitener
 from .decorrelation import DecorrelationDelay
 from .delay import Delay, UnitDelay

@@ -10,7 +10,8 @@ from adaflow.kit import Adaptor, Array, Block, Breadboard, Criterion, Problem, S
 from ..adaptors.least_squares.rls import RLSAdaptor
 from ..adaptors.nlms import NLMSAdaptor
 from ..criteria.l2 import L2Criterion
-from ..memories.clicks import ClickBlanker, ClickFinder
+from ..memories.click_blanker import ClickBlanker
+from ..memories.click_finder import ClickFinder
 from ..memories.decorrelation import DecorrelationDelay
 from ..memories.delay import Delay
 from ..operators.difference import Difference
@@ -73,7 +74,7 @@ class Prediction(ClickProofResult):
     @property
     def bias(self) -> Any:
         """The constant that is added to the weighted samples, or 0 if none is learned."""
-        return self.final.get("synapse.bias", 0.0)
+        return self.final.get("synapse.bias", 0.0) + self.final.get("clicks.shift", 0.0)
 
 
 class Predictor(System[Prediction]):
@@ -116,17 +117,18 @@ class Predictor(System[Prediction]):
     def build(self) -> Breadboard:
         criterion = self.criterion or L2Criterion()
         board = filter_board(self.taps, self.adaptor or RLSAdaptor(0.999), criterion, self.channels, self._is_biased)
-        learning_after(board, 0 if self.prewindowed else self.lags[-1])
+        learning_after(board, 0 if self.prewindowed else self.lags[-1]).add("forecast", Output())
         if self.adaptor is None and self.criterion is None:
             board.add("clicks", ClickFinder(self.taps, self.horizon))
             board.connect("input", "clicks").connect("synapse", "clicks.estimate")
             self._add_copy(board, "clicks", "expected").connect("expected", "clicks.expected")
             pause_learning(board, "clicks.spoiled")
             take_output_from(board.connect("clicks.believed", "clicks.repaired"), "clicks.guarded")
-            self._add_copy(board, "clicks.newest", "ahead")
+            self._add_copy(board, "clicks.newest", "ahead").add("shifted", Sum())
+            board.connect("ahead", "shifted.a", "forecast").connect("clicks.shift", "shifted.b")
         else:
             self._add_copy(board.add("newest", board["delay"]).connect("input", "newest"), "newest", "ahead")
-        board.add("forecast", Output()).connect("ahead", "forecast")
+            board.connect("ahead", "forecast")
         return from_own_past(board, Delay(self.horizon))
 
     def _add_copy(self, board: Breadboard, line: str, synapse: str) -> Breadboard:

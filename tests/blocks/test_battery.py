@@ -145,7 +145,7 @@ def test_a_block_is_an_immutable_value(row):
         row.block.anything = 1
 
 
-@each_row
+@pytest.mark.parametrize("row", {row.name: row for row in ROWS}.values(), ids=lambda row: row.name)
 def test_the_docstring_has_an_example_that_runs(row, uncompiled):
     names = {name: getattr(module, name) for module in (adaflow, blocks) for name in module.__all__}
     example = doctest.DocTestParser().get_doctest(type(row.block).__doc__, {**names, "np": np}, row.name, None, 0)

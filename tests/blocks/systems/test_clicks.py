@@ -157,3 +157,21 @@ def test_the_enhancer_keeps_out_colored_noise_as_well_as_with_a_long_delay(color
         tone, noise = np.sin(random.uniform(0.3, 2.8) * TIME), lfilter(*COLORS[color], random.normal(size=len(TIME)))
         ours, long = (LineEnhancer(delay=delay).run(tone + 0.5 * noise / noise.std()) for delay in (None, 64))
         assert (ours.output - tone)[5000:].std() < 1.2 * (long.output - tone)[5000:].std() and not ours.problems, seed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda random: random.poisson(0.07, 8000),
+        lambda random: -5 * (random.random(8000) < 0.15) * random.exponential(1, 8000),
+        lambda random: random.lognormal(0, 1, 8000),
+    ],
+    ids=["counts", "losses", "lognormal"],
+)
+def test_the_forecast_of_a_spiky_series_has_its_mean(draw):
+    for seed in range(10, 15):
+        series = draw(np.random.default_rng(seed))
+        out = Predictor(3).run(series)
+        assert out.forecast[3000:].mean() == pytest.approx(series.mean(), rel=0.15)
+        np.testing.assert_allclose(out.forecast[:-1].mean(), out.output[1:].mean(), rtol=0.05)
