@@ -17,6 +17,9 @@ LOUDER_RATIO = 10 ** (1 / 10)  # 1 dB
 GOOD_RATIO = 10 ** (-6 / 10)  # a filter that lowers the power by 6 dB has found its signal
 CLEAR_SHARE = 0.5
 OFFSET_RATIO = 0.5  # of a mean to the standard deviation
+LARGE_OFFSET_RATIO = 10.0  # of a mean's power to the variance
+FINE_RATIO = 10 ** (-20 / 10)  # of the error's power to that variance
+FAR_BETTER_RATIO = 10 ** (-10 / 10)  # what a cure must promise a filter that has found its signal
 BETTER_RATIO = 0.5  # of the error's power; a cure must promise 3 dB
 
 
@@ -51,6 +54,7 @@ def judged_samples(samples: int) -> slice:
 
 def problems_in(signals: Signals) -> Iterator[Problem]:
     if (powers := _powers_to_judge(signals.error, signals.desired)) is None:
+        yield from _held_back_by_offset(signals)
         return
     before, after, is_louder = powers
     cause = _cause(signals, after / before, is_louder)
@@ -64,6 +68,20 @@ def problems_in(signals: Signals) -> Iterator[Problem]:
         )
     if cause:
         yield cause
+
+
+def _held_back_by_offset(signals: Signals) -> Iterator[Problem]:
+    """A large offset, as in a converter's counts, may let a filter remove some of d with the wrong weights."""
+    error, desired = signals.error, signals.desired
+    if signals.lags is None or len(error) < FEWEST_JUDGED or error.shape != desired.shape:
+        return
+    offset = power(desired.sum(axis=0) / len(desired))
+    swing = power(desired) - offset
+    if not (offset > LARGE_OFFSET_RATIO * swing > 0 and power(error) > FINE_RATIO * swing and signals.sees_offsets()):
+        return
+    fits = wiener_fits(*excerpt(*signals.data()[:2]), signals.lags)
+    if fits and fits.left * swing < FAR_BETTER_RATIO * power(error - error.mean(axis=0)) and signals.may_learn():
+        yield _defeated_by_offset(signals.address, 1 - fits.left)
 
 
 def _cause(signals: Signals, left: float, is_louder: bool) -> Problem | None:

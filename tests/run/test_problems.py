@@ -93,6 +93,11 @@ class TestUncompiled:
             AdaptiveFilter(8).run(x, d)
         assert not AdaptiveFilter(8).run(x - x.mean(), d - d.mean()).problems
 
+    def test_counts_of_a_converter_that_leave_the_weights_wrong(self):
+        x, d = np.round(100 * X + 2048), np.round(lfilter([100, 50], [1, -0.6], X) + 1900)
+        assert only_problem(lambda: AdaptiveFilter(16).run(x, d)).kind == "offset"
+        assert not AdaptiveFilter(3, RLSAdaptor()).run(x, 2 * x + 30 * D[::-1]).problems
+
     def test_an_offset_that_does_no_harm(self):
         loud = np.random.default_rng(2).standard_normal(3000)
         assert not AdaptiveFilter(8, RLSAdaptor(0.999)).run(X, D + 2 * loud + 3).problems
