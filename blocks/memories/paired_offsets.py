@@ -27,6 +27,7 @@ CERTAIN_RATIO, DOUBTFUL_RATIO = 1000.0, 50.0
 POOLED_RATIO, POOLED_WINDOWS = 300.0, 16  # several windows together need less, and find a smaller offset
 FEW_SAMPLES = 16.0  # fewer need more evidence
 FIRST_SHARE = 1e-6  # sets a gentle fade going
+REGROWTH = 1 / 16  # of the memory in each sample after a jump. It is slow, so that the mean keeps up with a decay.
 DOUBTS = 2.0  # the windows in a row that end an offset, since one may hold a jump
 
 
@@ -49,8 +50,8 @@ class PairedOffsetRemover(Block):
 
     Then it is the running mean. That is the same high-pass filter on both, so the path between them stays as it is.
     `found` counts the channels whose mean is beyond chance; wire the sum of both signals' counts to `wanted`.
-    Wire `jumped` and `passed` from a `JumpDetector`. The first starts the mean again, and the second makes the offset
-    fade in gently. With learning off, the offset holds.
+    Wire `jumped` and `passed` from a `JumpDetector`. The first starts the mean again with a short memory, and the
+    second makes the offset fade in gently. With learning off, the offset holds.
 
     memory: at least 1. The mean covers all samples so far, and later about this many.
     offset: its value until the first sample has been learned.
@@ -70,6 +71,7 @@ class PairedOffsetRemover(Block):
     _mean = RunningMean()
     _test = MeanTest()
     _share = State(real=True)
+    _shortfall = State(real=True)  # of the memory, after a jump
 
     @emit
     def output(input: Scalar, offset: Vector) -> Scalar:
@@ -90,14 +92,17 @@ class PairedOffsetRemover(Block):
         _mean: RunningMean,
         _test: MeanTest,
         _share: Vector,
+        _shortfall: Vector,
     ) -> None:
         if _test.windows + _test.count == 0:
             _mean.first = input
         if jumped is not None and rarely(jumped > 0):
             start_again(_mean, _test, input, jumped > 0)
             _share[0] = select(jumped > 0, 1.0, _share[0])
+            _shortfall[0] = select(jumped > 0, memory - 1, _shortfall[0])
+        _shortfall[0] = max(_shortfall[0] - REGROWTH, 0.0)
         before = _mean.first + _mean.rise
-        add_sample(_test, before + follow(_mean, input, memory, False))
+        add_sample(_test, before + follow(_mean, input, memory - _shortfall[0], False))
         # It fades in over a third of the samples that the proof took, since a jump would not fit the path.
         change = 3 / _mean.count
         if passed is not None and rarely(passed * wanted > 0):
@@ -108,7 +113,7 @@ class PairedOffsetRemover(Block):
 
 def gentle_change(share: Scalar, memory: Scalar) -> Scalar:
     """A ramp does not fit the path either. What is left of this one falls so smoothly that a filter can follow it."""
-    return (1 - share) * (share + FIRST_SHARE) ** 0.5 / (2 * memory)
+    return (1 - share) * (share + FIRST_SHARE) ** 0.5 / memory
 
 
 def start_again(mean: RunningMean, test: MeanTest, sample: Scalar, starts: Any) -> None:
