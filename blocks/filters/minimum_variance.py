@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,7 @@ from adaflow.kit import (
 )
 
 from ..adaptors.least_squares.base import weigh
+from .faulty_sensors import Sensors, screen, watch
 from .loading import (
     MOST_STEPS,
     PRIOR_KEPT,
@@ -63,6 +64,7 @@ class MinimumVariance(Block):
     forgetting: above 0, up to 1.
     likeness: if given, the wanted signal is left out of R, with its coherent reflections, so it is not cancelled. A
         lone wave passes for that signal if its squared correlation with the first of `waves` reaches this.
+        Sensors that are dead, stuck or copies of each other then get no weight.
     factor: Cholesky's factor of the loaded R, with its diagonal inverted. It is learned, and 0 gives the fixed beam.
     feedback: optionally, that of a criterion whose error is y. Each sample then counts |feedback / y| times.
 
@@ -81,8 +83,10 @@ class MinimumVariance(Block):
     enabled: Any = switch(default=True, kw_only=True)
     input = In("n")
     feedback = In(optional=True)
+    faulty = State(real=True)  # the share of the sensors
     _sums = LoadedCovariance()
     _wanted = Wanted()
+    _sensors = Sensors()
     _weight = State(real=True, initial=1)  # of the last sample
     _whitened = State(("constraints", "n"), scratch=True)
     _free = State("n", scratch=True)
@@ -90,6 +94,18 @@ class MinimumVariance(Block):
     def check_sizes(self, sizes: Any) -> None:
         if sizes.constraints >= sizes.n:
             raise WiringError(f"its waves leave nothing to adapt. Give it at most {sizes.n - 1}.")
+
+    def problems(self, final: Callable[[str], Any]) -> Iterable[tuple[str, str]]:
+        try:
+            faulty = float(final("faulty"))
+        except WiringError:  # nothing read its outputs, so it never ran
+            return
+        if faulty >= 0.5:
+            yield (
+                "faulty sensors",
+                f"found {faulty:.0%} of the sensors dead, stuck or copies of each other, "
+                "so the signal may be weakened and jammers may pass. Check the columns of x.",
+            )
 
     def final_weights(self, value_of: Callable[[str], Any]) -> Array:
         """The weights after the last update, given each parameter's value by name."""
@@ -133,6 +149,8 @@ class MinimumVariance(Block):
         _fixed: Vector,
         _sums: LoadedCovariance,
         _wanted: Wanted,
+        _sensors: Sensors,
+        faulty: Vector,
         _weight: Vector,
         _whitened: Vector,
         _free: Vector,
@@ -143,6 +161,7 @@ class MinimumVariance(Block):
             add_scaled(_sums.covariance[i], _weight[0] * conj(input[i]), input)
         if likeness is not None:
             hear(_wanted, input, _weight[0])
+            watch(_sensors, input)
         _sums.clock += 1
         if radius is not None and norm2(weights) - norm2(_fixed) > (OVERSHOOT * radius) ** 2:
             _sums.period = 0
@@ -153,7 +172,10 @@ class MinimumVariance(Block):
                 if likeness is None:
                     load(_sums, _sums.covariance, least, radius, factor, _basis, _whitened, _fixed, _free)
                 else:
-                    leave_out(_wanted, _sums.covariance, factor, waves[0], least, likeness)
+                    share = screen(_sensors, _sums.covariance, waves[0]) / len(input)
+                    if abs(share - faulty[0]) * len(input) > 0.5:
+                        faulty[0], _wanted.wait = share, 0
+                    leave_out(_wanted, _sensors.covariance, factor, _sensors.wave, least, likeness)
                     load(_sums, _wanted.others, least, radius, factor, _basis, _whitened, _fixed, _free)
             _wanted.count *= forgetting**_sums.clock
             for i in range(len(input)):

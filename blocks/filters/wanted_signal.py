@@ -88,10 +88,8 @@ def _search(wanted: Wanted, covariance: Vector, factor: Vector, wave: Vector, le
     n, found, spare = len(wave), wanted.found, wanted.work[0]
     for i in range(n):
         wanted.wave[i] = conj(wave[i])
-    # What the other sensors cannot predict of one is noise. A dead sensor has none, so two are asked.
     factorize(factor, covariance, least)
-    noise = 1 / abs2(min(factor[n - 1, n - 1].real, factor[n - 2, n - 2].real) if n > 4 else factor[n - 1, n - 1].real)
-    wanted.noise = noise / (wanted.count - n)
+    wanted.noise = _unpredictable(factor) / (wanted.count - n)
     limit = NOISE_MARGIN * wanted.noise * abs2(np.sqrt(wanted.count) + np.sqrt(n))
     factorize(factor, covariance, least + limit)
     _project(found, wanted, factor, limit)
@@ -116,6 +114,15 @@ def _search(wanted: Wanted, covariance: Vector, factor: Vector, wave: Vector, le
         power = _energy(spare, covariance, wanted.probe) * (size / abs2(vdot(wanted.probe, found)))
         wanted.loading = CAUTION * sine * power / wanted.count
         _aim_probe(wanted, covariance, factor, least)
+
+
+def _unpredictable(factor: Vector) -> Scalar:
+    """What the other sensors cannot predict of one is noise. One may be unusually quiet, so the second least counts."""
+    first = second = 0 * factor[0, 0].real
+    for i in range(len(factor)):
+        second = max(second, min(first, factor[i, i].real))
+        first = max(first, factor[i, i].real)
+    return 1 / abs2(second if len(factor) > 4 else first)
 
 
 def _aim_probe(wanted: Wanted, covariance: Vector, factor: Vector, least: Scalar) -> None:

@@ -205,3 +205,28 @@ def test_a_jammer_that_begins_late_is_nulled_at_once():
     x = scene(random, 10 * array.steering(1), np.zeros(6), 4500)
     jamming = np.outer(300 * random.standard_normal(4500) * (np.arange(4500) >= 4000), array.steering(-30))
     assert np.mean(np.abs(array.run(x + jamming).output - array.run(x).output)[4100:] ** 2) < (0.15 * 10) ** 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sensors", [4, 6])
+@pytest.mark.parametrize("since", [0, 1500])
+@pytest.mark.parametrize("hiss", [0, 0.05])
+def test_the_other_sensors_take_over_from_a_faulty_one(sensors, since, hiss):
+    array, random = Beamformer(sensors, 7), np.random.default_rng(200)
+    for sensor in range(sensors):
+        for level in (0, 20):
+            waves = random.standard_normal((2000, sensors + 3, 2)) @ [1, 1j] / np.sqrt(2)
+            x = waves[:, :2] * [1, level] @ array.steering([7, -35]) + hiss * waves[:, 3:]
+            faults = {"dead": 0, "stuck": 0.2, "unplugged": 0.05 * waves[since:, 2], "copy": x[since:, sensor - 1]}
+            for name in list(faults)[: 4 if sensors > 4 else 3]:
+                spoilt = x.copy()
+                spoilt[since:, sensor] = faults[name]
+                beam = array.run(spoilt)
+                assert np.mean(np.abs(beam.output - waves[:, 0])[since + 100 :] ** 2) < 0.02, (name, sensor, level)
+                assert not beam.problems
+
+
+@pytest.mark.usefixtures("uncompiled")
+@pytest.mark.filterwarnings("ignore::adaflow.AdaflowWarning")
+def test_an_array_that_is_mostly_dead_is_a_problem():
+    assert [each.kind for each in Beamformer(6, 10).run(X[:40] * [1, 0, 0, 0, 1, 0]).problems] == ["faulty sensors"]
