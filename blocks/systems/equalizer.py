@@ -46,7 +46,7 @@ from ..sources.constellations import MOST_POINTS, as_points, nearest_indices, sp
 from ..sources.ports import Input, Output
 from ..synapses.linear import LinearSynapse
 from .boards import filter_board, insert, supervised
-from .preamble import Search, Sought, schedule
+from .preamble import Search, Sought, muted, schedule
 from .received import Received
 from .receiver_streams import SymbolStream, TrainingStream
 
@@ -263,8 +263,9 @@ class Equalizer(Receiver):
         received, known = self.by_symbol(x), self.known_rows(d.symbols if isinstance(d, Sought) else d)
         if len(known) > len(received):
             raise DataError(f"d has {len(known)} symbols, and x has only {len(received)}. Trim d.")
-        starts = self.training_starts(Search(known).extend(received)) if isinstance(d, Sought) else [0]
-        return {"input": received, **schedule(known, starts, len(received), waits=True)}
+        search = Search(known).extend(received) if isinstance(d, Sought) else None
+        starts, spoilt = (self.training_starts(search), search.spoilt) if search else ([0], 0)
+        return muted({"input": received, **schedule(known, starts, len(received), waits=True)}, spoilt)
 
     def signals_to_recall(self, x: Any, d: Any) -> dict[str, Array]:
         """Known symbols that only may be in x are `Sought`."""

@@ -6,12 +6,15 @@ import numpy as np
 
 from adaflow.kit import Array
 
+from ..receivers.survey import MOST_CLICKS
+
 SEGMENT = 32  # symbols, over which the carrier turns too little to matter
 MOST_SEARCHED = 16 * SEGMENT  # of the known symbols
 BLOCK = 2 * SEGMENT  # symbols, over which a level is measured
 PIECE = 8192  # starts that are tried at once
 CHANCE, LATENESS = 10.0, 1.5  # start n passes by chance with a probability of e^-CHANCE / (1 + n)^LATENESS
 REPEAT_SHARE = 0.6  # of the best score
+LOUD = 6.0  # of the upper quartile of the later rows' powers
 
 
 class Sought(NamedTuple):
@@ -36,6 +39,7 @@ class Search:
         self._found: list[tuple[int, float]] = []
         self._latest: list[tuple[int, float]] = []  # the same, with the starts whose rows have not all come
         self.awake_until = 0
+        self.spoilt = 0  # the rows up to the end of a burst of noise at the first start
 
     @property
     def starts(self) -> list[int]:
@@ -57,6 +61,9 @@ class Search:
         passed = self._passed(rows[self._settled - self._first :]) if self._is_worth_a_look(rows, end) else []
         self._add(self._found, [find for find in passed if find[0] < settled])
         self._latest = self._add(self._found.copy(), [find for find in passed if find[0] >= settled])
+        if (starts := self.starts) and self._settled <= starts[0]:
+            length = _burst_length(rows[starts[0] - self._first :][: 2 * BLOCK])
+            self.spoilt = starts[0] + length if 0 < 2 * length <= self.length else 0
         first = max(settled - 2 * BLOCK, 0)
         self._rows, self._first, self._settled = rows[first - self._first :], first, settled
 
@@ -93,6 +100,15 @@ class Search:
         return [(self._settled + int(start), float(scores[start])) for start in starts]
 
 
+def _burst_length(rows: Array) -> int:
+    """The first rows, through the last that is far louder than the later ones; or 0 if there are only clicks."""
+    if len(rows) < 2 * BLOCK:
+        return 0
+    powers = (np.abs(rows - rows[BLOCK:].mean(axis=0)) ** 2).sum(axis=1)
+    loud = np.flatnonzero(powers > LOUD * np.quantile(powers[BLOCK:], 0.75))
+    return int(loud[-1]) + 1 if np.sum(loud < BLOCK) > MOST_CLICKS else 0
+
+
 def _changes_level(rows: Array) -> bool:
     blocks = rows[len(rows) % BLOCK :].reshape(-1, BLOCK, rows.shape[1])
     powers = blocks.var(axis=1).sum(axis=1)
@@ -127,3 +143,11 @@ def schedule(known: Array, starts: list[int], count: int, waits: bool) -> dict[s
         if (first := max(start, 0)) < (end := min(start + len(known), count)):
             desired[first:end], decide[first:end] = known[first - start : end - start], False
     return {"desired": desired, "decide": decide}
+
+
+def muted(signals: dict[str, Array], count: int) -> dict[str, Array]:
+    """Silence the first `count` rows. An untrained equalizer has no level by which to tell a burst from its signal."""
+    if count <= 0:
+        return signals
+    is_kept = np.arange(len(signals["input"]))[:, np.newaxis] >= count
+    return signals | {name: signals[name] * is_kept for name in ("input", "desired")}

@@ -7,7 +7,7 @@ import numpy as np
 
 from adaflow.kit import Array, DataError, Simulation, as_samples, check_finite
 
-from .preamble import BLOCK, MOST_SEARCHED, Search, schedule
+from .preamble import BLOCK, MOST_SEARCHED, Search, muted, schedule
 from .received import Received
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class TrainingStream(SymbolStream):
         self._known, self._dropped = known, 0
         self._search = Search(known) if len(known) else None
         self._waits = self.simulation.sample == 0
-        self._starts, self._now = [0], 0
+        self._starts, self._now, self._spoilt = [0], 0, 0
         self._held: list[Array] = []  # the chunks since the first checkpoint
         self._unsearched: list[Array] = []
         self._untrained = self.simulation.snapshot()
@@ -89,7 +89,8 @@ class TrainingStream(SymbolStream):
 
     def _run(self, rows: Array, first: int) -> Any:
         starts = [start + self._dropped - first for start in self._starts]
-        return self.simulation.feed(input=rows, **schedule(self._known, starts, len(rows), self._waits))
+        signals = {"input": rows, **schedule(self._known, starts, len(rows), self._waits)}
+        return self.simulation.feed(**muted(signals, self._spoilt - first))
 
     def _take(self, known: Array) -> None:
         if self._search and (self._search.starts or len(known) >= BLOCK) and np.array_equal(known, self._known):
@@ -117,6 +118,9 @@ class TrainingStream(SymbolStream):
         before, self._starts = self._starts, self.system.training_starts(search)
         oldest = min(self._checkpoints)
         changed = [start for start in set(before) ^ set(self._starts) if start < self._now]
+        if self._waits and search.spoilt != self._spoilt:
+            self._spoilt = search.spoilt
+            changed += [oldest] * (oldest < self._now)
         if recent := [start for start in changed if start >= oldest or had_none]:
             self._run_again(min(recent))
         search.forget_all_but(KEPT_STARTS)

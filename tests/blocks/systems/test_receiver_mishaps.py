@@ -161,3 +161,13 @@ def test_a_blind_equalizer_that_does_not_adapt_stays_linear():
     x = np.tile([1.0, -3, -1, 3], 200)
     outputs = BlindEqualizer(1, modulation="pam", order=4).run(x, adapt=False).output
     np.testing.assert_allclose(outputs[400:], x[400:] / 5**0.5, rtol=0.02)
+
+
+@each_trained
+@pytest.mark.parametrize(("start", "size"), [(0, 300), (8, 10), (17, 30)])
+def test_a_burst_at_the_start_of_the_training_is_left_out(system, start, size):
+    for link, sent, x, time in captures(system):
+        x[start : start + 30] += link.noise(30, size)
+        assert errors(link, x, sent, time) == 0
+    outputs = streamed(system, x[:600], lambda first: None if first else sent[:KNOWN], 25)
+    np.testing.assert_allclose(outputs[KNOWN:], link.receive(x[:600], sent).output[KNOWN:], atol=1e-9)
