@@ -144,7 +144,7 @@ class Receiver(System[Received]):
         return self.replace(**changes) if changes else self
 
     def by_symbol(self, x: Any) -> Array:
-        """x with a row for each symbol."""
+        """x with a row for each whole symbol."""
         if x is None:
             raise DataError(f"{type(self).__name__} needs the received signal. Give it as x.")
         samples, rate, channels = as_samples(x, "x", allow_empty=True), self.samples_per_symbol, self.channels or 1
@@ -153,9 +153,7 @@ class Receiver(System[Received]):
             return samples.reshape(len(samples), width)
         if width != channels:
             raise DataError(f"x has {width} channel(s), and the equalizer has {channels}. Give it channels={width}.")
-        if len(samples) % rate:
-            raise DataError(f"x has {len(samples)} samples, at {rate} a symbol. Give it whole symbols.")
-        return samples.reshape(-1, rate * channels)
+        return samples[: len(samples) // rate * rate].reshape(-1, rate * channels)
 
     def _board(self, adaptor: Adaptor, criterion: Criterion, streams: int, **squelch: Any) -> tuple[Breadboard, str]:
         """A filter, with a slicer and a loop that are not yet wired; and the block whose output the synapse weights."""

@@ -128,7 +128,6 @@ CASES = {
         lambda x: b.BlindEqualizer(3).run(x), 1j * np.tile(TWO.T, 2), 1j * np.tile(TWO.T, 2).T
     ),
     "Give it channels=2": trying(lambda channels: equalized(TWO, channels=channels), 3, 2),
-    "Give it whole symbols": trying(lambda x: equalized(x, SENT[:9], samples_per_symbol=2), X[:39], X[:38]),
     "Give them as d, or use BlindEqualizer": (
         lambda: equalized(d=None),
         equalized,

@@ -114,10 +114,16 @@ def test_the_error_rate_counts_errors_at_any_lag_and_turn(lag):
         (Equalizer(3), [1, 1], [1, 3], r"d\[1\] is 3, which is no symbol of 2-PAM"),
         (Equalizer(3), [1, 1], [1j], "no symbol"),
         (Equalizer(3), [1], [1, 1], "Trim d"),
-        (Equalizer(4, samples_per_symbol=2), [1, 1, 1], [1], "whole symbols"),
         (BlindEqualizer(3), [1, -1], None, "x is real"),
     ],
 )
 def test_signals_that_do_not_fit_are_refused(equalizer, x, d, message):
     with pytest.raises(DataError, match=message):
         equalizer.run(x, d)
+
+
+@pytest.mark.usefixtures("uncompiled")
+def test_a_run_drops_the_samples_of_an_unfinished_symbol():
+    sent = np.random.default_rng(0).choice([-1, 1], 20)
+    system, x = Equalizer(4, samples_per_symbol=2), np.repeat(sent, 2)
+    np.testing.assert_array_equal(system.run(np.r_[x, 1], sent).output, system.run(x, sent).output)
