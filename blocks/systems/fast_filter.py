@@ -1,6 +1,6 @@
 from typing import Any
 
-from adaflow.kit import Breadboard, Result, System, SystemResult, option
+from adaflow.kit import Breadboard, DataError, Result, System, SystemResult, option
 
 from ..filters.fast.base import FastAlgorithm
 from .boards import allow_for_offsets, board_around
@@ -30,6 +30,15 @@ class FastFilter(System[SystemResult]):
         board = board_around(self.algorithm)
         has_bias = self.algorithm.values.get("regularization") is None if self.bias is None else self.bias
         return allow_for_offsets(board, self.algorithm.taps) if has_bias else board
+
+    def signals(self, x: Any, d: Any) -> dict[str, Any]:
+        shape: tuple[int, ...] = getattr(x, "shape", ())
+        if len(shape) == 2 and shape[1] > 1 and getattr(d, "shape", ()) in (shape[:1], (shape[0], 1)):
+            raise DataError(
+                f"x has shape {shape}, and FastFilter takes one input channel for each channel of d. "
+                f"To combine several, use AdaptiveFilter({self.algorithm.taps}, RLSAdaptor()) or FrequencyDomainFilter."
+            )
+        return super().signals(x, d)
 
     def weights_in(self, result: Result) -> Any:
         return self.algorithm.impulse_response(lambda name: result.final[f"filter.{name}"])

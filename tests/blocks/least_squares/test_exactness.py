@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adaflow import Breadboard, ParameterError, WiringError
+from adaflow import Breadboard, DataError, ParameterError, WiringError
 from adaflow import blocks as b
 from tests.blocks.adaptors.peers import identification, regressors
 from tests.blocks.least_squares.peers import more_cases
@@ -136,6 +136,12 @@ def test_several_outputs_and_a_bias(kind):
     final = regression(rows, rows @ plant.T + [1, -2j], kind(), outputs=2, bias=True).run().final
     np.testing.assert_allclose(final["synapse.weights"], plant, atol=1e-3)
     np.testing.assert_allclose(final["synapse.bias"], [1, -2j], atol=1e-3)
+
+
+def test_a_fast_filter_refuses_to_combine_channels():
+    x, d = identification(3, 60)
+    with pytest.raises(DataError, match="one input channel for each channel of d"):
+        b.FastFilter(b.LeastSquaresLattice(3)).run(np.c_[x, x], d)
 
 
 @pytest.mark.parametrize("kind", FAST)
