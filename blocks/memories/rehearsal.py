@@ -1,8 +1,9 @@
 from typing import Any
 
-from adaflow.kit import Block, In, Scalar, State, Vector, copy, emit, peak, switch, update
+from adaflow.kit import Block, In, Scalar, State, Vector, abs2, copy, emit, peak, switch, update
 
 from .examples import MOST_EXAMPLES, Examples, cell_of, keep, row_of, take_out
+from .offsets import OUTLIER_RATIO, without_click
 from .power import next_power
 from .standardizer import LIMIT, UNBOUNDED
 
@@ -19,6 +20,7 @@ class Rehearsal(Block):
     then on every other sample, `output` and `target` are a kept example. Otherwise they are `input` and `desired`.
     Wire the `offset` and `scale` of the input's `Standardizer` to it, so that the examples keep their meaning.
     An old example may be junk, so `tolerance` is a limit for its error: twice the recent RMS of `error`, if wired.
+    A new one that is far from its cell's example may be a click, and has the same limit.
 
     >>> board = Breadboard(x=DataSource([0, -1] + [1] * 6), zero=Constant(0), one=Constant(1), old=Rehearsal())
     >>> _ = board.connect("x", "old").connect("x", "old.desired")
@@ -67,15 +69,19 @@ class Rehearsal(Block):
             copy(out, _targets[int(_row)])
 
     @emit(shape="m", real=True)
-    def tolerance(_row: Scalar, _power: Vector, out: Vector) -> None:
+    def tolerance(
+        desired: Vector, _cell: Scalar, _row: Scalar, _examples: Examples, _targets: Vector, _power: Vector, out: Vector
+    ) -> None:
+        row = row_of(_examples, int(_cell))
         for i in range(len(out)):
-            out[i] = TOLERANCE * _power[i] ** 0.5 if _row >= 0 and _power[i] > 0 else UNBOUNDED
+            is_doubted = _row >= 0 or (row >= 0 and abs2(desired[i] - _targets[row, i]) > OUTLIER_RATIO * _power[i])
+            out[i] = TOLERANCE * _power[i] ** 0.5 if is_doubted and _power[i] > 0 else UNBOUNDED
 
     @update(learns=True)
     def _listen(error: Vector, _power: Vector) -> None:
         if error is not None:
             for i in range(len(_power)):
-                _power[i] = next_power(_power[i], error[i])
+                _power[i] = next_power(_power[i], without_click(error[i], _power[i]))
 
     @update(learns=True)
     def _keep(

@@ -2,7 +2,7 @@ from typing import Any
 
 import numpy as np
 
-from adaflow.kit import Block, In, Scalar, State, Vector, abs2, emit, parameter, sign, switch, tiny, update
+from adaflow.kit import Block, In, Scalar, State, Vector, abs2, emit, parameter, peak, sign, switch, tiny, update
 
 from .offsets import OUTLIER_RATIO, RunningMean, follow
 from .power import reciprocal
@@ -15,6 +15,9 @@ QUIET = 1 / 16  # of a sample's power to the held one
 SHORTEST_QUIET = 1024  # samples
 REACH = 1.5  # of the largest deviation
 UNBOUNDED = 1e38  # near the top of single precision's range
+PULSE = 8.0  # standard deviations
+MOST_CLICKS, CLICK_MEMORY = 16, 1024  # more in about this many samples are part of the signal
+WITNESS_MEMORY = 4096  # samples
 GIVEN_WORTH = 256  # samples, that a given level counts as
 
 
@@ -34,6 +37,7 @@ class Standardizer(Block):
     1,024 samples. A sample that repeats the last is not counted, and a click counts as a smaller one.
     `gain` is 1 / scale, or zero while x has never varied. `reach` is a bound for an estimate of x - offset: while
     the block learns, it is about 1.5 times the largest deviation so far, and otherwise there is none.
+    `witness` takes the y of a related signal. While that shows no pulses, rare clicks in x are not counted at all.
 
     memory: at least 1. The history covers all samples so far, and later about this many.
     offset, scale: where they start. A scale of zero means that nothing is known.
@@ -51,7 +55,10 @@ class Standardizer(Block):
     proof: Any = parameter(default=None, above=0, kw_only=True)
     enabled: Any = switch(default=True, kw_only=True)
     input = In()
+    witness = In("others", optional=True)
     _spread = Spread()
+    _clicks = State(real=True)  # recent ones
+    _witnessed = State(real=True)  # samples, for which they still pass for pulses
     _steps = State(real=True)  # large ones, at this scale
     _next_sample = State(integer=True, initial=-1)  # the one after the last that it learned from
 
@@ -72,16 +79,26 @@ class Standardizer(Block):
     @update(learns=True)
     def _learn(
         input: Scalar,
+        witness: Vector,
         memory: Scalar,
         proof: Scalar,
         sample: int,
         offset: Vector,
         scale: Vector,
         _spread: Spread,
+        _clicks: Vector,
+        _witnessed: Vector,
         _steps: Vector,
         _next_sample: Vector,
     ) -> None:
         _next_sample[0], power = sample + 1, scale[0] * scale[0]
+        if witness is not None and _spread.heard > SETTLING:
+            _witnessed[0] = WITNESS_MEMORY if peak(witness) > PULSE else max(_witnessed[0] - 1, 0.0)
+            _clicks[0] *= 1 - 1 / CLICK_MEMORY
+            if abs2(input - offset[0]) > OUTLIER_RATIO * max(_spread.peak, power):
+                _clicks[0] += 1
+                if _clicks[0] < MOST_CLICKS and _witnessed[0] == 0:
+                    return
         if _spread.heard == 0 and power > 0:
             _spread.first, _spread.variance, _spread.peak = offset[0], power, OUTLIER_RATIO * power
             _spread.heard = _spread.count = GIVEN_WORTH

@@ -48,6 +48,7 @@ class KernelFilter(System[SystemResult]):
         if is_tracking:
             board.add("d_level", Standardizer()).connect("desired", "d_level")
             board.connect("d_level.offset", "kernel.baseline")
+            board.connect("x_level", "d_level.witness").connect("d_level", "x_level.witness")
         return board
 
     def weights_in(self, result: Result) -> Any:

@@ -117,6 +117,7 @@ class MultilayerNetwork(System[SystemResult]):
             board.add("x_level", Standardizer()).connect(*chain)
             if not self.output_activation:
                 board.add("d_level", Standardizer()).connect("desired", "d_level")
+                board.connect("x_level", "d_level.witness").connect("d_level", "x_level.witness")
         if self.taps > 1:
             chain.append("delay")
             board.add("delay", TapDelay(self.taps)).connect(*chain[-2:])

@@ -10,6 +10,7 @@ import numpy as np
 from adaflow.kit import Scalar, State, StateGroup, Vector, abs2, copy, dot, exp, fill, norm2, sign
 
 from ...memories.examples import Examples
+from .outliers import BELIEVED, Targets
 
 MOST_ROWS = 256  # that are judged. The cost grows with the cube.
 MOST_SEPARATE = 32  # inputs, that each get a width of their own
@@ -37,16 +38,18 @@ class Trial(StateGroup):
     tried = State(lambda sizes: sizes.n + 1, real=True, scratch=True)
 
 
-def gather(trial: Trial, examples: Examples, targets: Vector, gains: Vector, baseline: Scalar) -> int:
-    """Take examples from all over the store, and give their number. A click counts as a smaller one."""
-    rows = min(examples.count, len(trial.targets))
+def gather(trial: Trial, examples: Examples, targets: Targets, gains: Vector, baseline: Scalar) -> int:
+    """Take believed examples from all over the store, and give their number. A rare peak counts as a smaller one."""
+    rows, most = 0, min(examples.count, len(trial.targets))
     # More examples than are judged support finer detail. With several inputs, that would take too many centers.
-    finer = (rows / max(examples.count, 1)) ** (0.4 / len(gains) ** 2)
-    for i in range(rows):
-        row = i * examples.count // rows
-        trial.targets[i] = targets[row] - baseline
-        for j in range(len(gains)):
-            trial.points[j, i] = (examples.inputs[row, j] - examples.inputs[0, j]) * gains[j] * finer
+    finer = (most / max(examples.count, 1)) ** (0.4 / len(gains) ** 2)
+    for i in range(most):
+        row = i * examples.count // most
+        if targets.support[row] == BELIEVED:
+            trial.targets[rows] = targets.values[row] - baseline
+            for j in range(len(gains)):
+                trial.points[j, rows] = (examples.inputs[row, j] - examples.inputs[0, j]) * gains[j] * finer
+            rows += 1
     level = np.sqrt(norm2(trial.targets[:rows]) / max(rows, 1))
     if level == 0:
         return 0

@@ -19,18 +19,18 @@ from adaflow.kit import (
     update,
 )
 
-from ...memories.examples import MOST_EXAMPLES, Examples, cell_of, keep, take_out
+from ...memories.examples import Examples, cell_of, keep, take_out
 from ...memories.power import reciprocal
 from ...operators.expansions.gaussian import gaussians
 from .base import KernelAlgorithm, in_use, learned
 from .evidence import Trial, gather, improve
 from .krls import absorb, project
+from .outliers import BELIEVED, SETTLING, Targets, excess, review, support_for
 from .schedule import Schedule, hasten, is_due
 
 FAR = 100.0  # a squared distance in widths, at which a kernel is nothing
 REACH = 1.5  # of the desired signal's peak: the largest output
-CLICK = 10.0  # of that peak: the largest desired value that is learned from as it is
-SETTLING = 16  # samples, before which the peak is too rough to judge a click by
+SLIGHT = 0.01  # of that peak: an error that is never a click
 THRESHOLD = 1e-2  # the default one, unless the noise is less
 FINENESS = 4.0  # of the cells of examples
 UNKNOWN = 0.25  # of the prior variance, where the examples say little about the output
@@ -49,8 +49,8 @@ class TrackingKRLS(KernelAlgorithm):
     The kernel's width along each input is width * sqrt(n) * `spread` for n inputs, where `spread` has a value for each
     channel of the delay line. The kernels are added to `baseline`. `KernelFilter` wires a `Standardizer` to each.
     It keeps up to 1,024 examples from all over the input's range, and refits to them when either of those changes, so
-    they should seldom change. The output stays within 1.5 times the desired signal's peak about the baseline, and a
-    click in that signal counts as a smaller one.
+    they should seldom change. The output stays within 1.5 times the desired signal's peak about the baseline. A sample
+    whose error is far beyond the usual is left out as a click, until two more at nearby inputs bear it out.
 
     width: > 0; 1 is about the distance between two inputs taken at random. By default it chooses one for each input,
         and a regularization, by the likelihood of its examples. It does so ever more seldom, and after a rise in the
@@ -80,7 +80,7 @@ class TrackingKRLS(KernelAlgorithm):
     spread = In("inputs", real=True)
     baseline = In(broadcast=True)
     _examples = Examples()
-    _targets = State(MOST_EXAMPLES)
+    _targets = Targets()
     _spread = State("inputs", real=True)  # at which the examples were sorted
     _schedule = Schedule()
     _trial = Trial()
@@ -124,7 +124,7 @@ class TrackingKRLS(KernelAlgorithm):
         covariance: Vector,
         _estimate: Scalar,
         _examples: Examples,
-        _targets: Vector,
+        _targets: Targets,
         _spread: Vector,
         _schedule: Schedule,
         _trial: Trial,
@@ -143,8 +143,15 @@ class TrackingKRLS(KernelAlgorithm):
             sort_again(_examples, _targets, input, _gains, _point)
             hasten(_schedule)
             chosen_from[0] = min(chosen_from[0], _examples.count) if sample > 0 else chosen_from[0]
-        if width is None and is_due(_schedule, abs2(error)) and 2 * _examples.count >= chosen_from[0]:
-            is_stale |= choose(_trial, _examples, _targets, _gains, baseline, chosen_widths, chosen_from, noise)
+        support, surprise = BELIEVED, excess(_targets, error, SLIGHT * peak[0])
+        if surprise > 1:  # unless the model knows that it is unsure here
+            novelty, doubt = project(in_use(count, weights), basis, covariance, _kernels, _projection, _gain)
+            if surprise * surprise > doubt + novelty / (noise[0] if noise[0] > 0 else THRESHOLD):
+                support = support_for(_examples, _targets, input, desired, error, _gains, -1)
+        if support == BELIEVED and is_due(_schedule, abs2(error)):
+            is_stale |= review(_examples, _targets, _gains, baseline)
+            if width is None and 2 * _examples.count >= chosen_from[0]:
+                is_stale |= choose(_trial, _examples, _targets, _gains, baseline, chosen_widths, chosen_from, noise)
         for j in range(n):
             is_stale |= fitted_widths[j] != width_of(j, width, chosen_widths, spread)
         least = threshold_for(threshold, noise[0])
@@ -161,8 +168,10 @@ class TrackingKRLS(KernelAlgorithm):
             # The old output stands in for examples that are gone, unless it is out of reach and would crowd others out.
             for i in range(_examples.count + known):
                 is_former = i >= _examples.count
+                if not is_former and _targets.support[i] < BELIEVED:
+                    continue
                 point = _former.centers[i - _examples.count] if is_former else _examples.inputs[i]
-                target = (_former.outputs[i - _examples.count] if is_former else _targets[i]) - baseline
+                target = (_former.outputs[i - _examples.count] if is_former else _targets.values[i]) - baseline
                 miss = target - predict(point, fitted_widths, centers, weights, count, _kernels)
                 if is_former:
                     novelty, doubt = project(in_use(count, weights), basis, covariance, _kernels, _projection, _gain)
@@ -186,14 +195,15 @@ class TrackingKRLS(KernelAlgorithm):
                     _gain,
                 )
             estimate = predict(input, fitted_widths, centers, weights, count, _kernels)
-        target = desired - baseline
-        if sample > SETTLING and peak[0] > 0:
-            target = limited(target, CLICK * peak[0])
-        peak[0], miss = max(peak[0], abs(target)), target - estimate
-        absorb(input, miss, least, noise[0], centers, weights, count, basis, covariance, _kernels, _projection, _gain)
+        if support == BELIEVED:
+            peak[0], miss = max(peak[0], abs(desired - baseline)), (desired - baseline) - estimate
+            absorb(
+                input, miss, least, noise[0], centers, weights, count, basis, covariance, _kernels, _projection, _gain
+            )
         for i in range(in_use(count, weights)):
             covariance[i, i] += drift
-        _targets[store(_examples, input, _gains, _point)] = baseline + target
+        row = store(_examples, input, _gains, _point)
+        _targets.values[row], _targets.support[row] = desired, support
 
 
 def limited(value: Scalar, limit: Scalar) -> Scalar:
@@ -224,7 +234,7 @@ def threshold_for(threshold: Scalar, noise: Scalar) -> Scalar:
 def choose(
     trial: Trial,
     examples: Examples,
-    targets: Vector,
+    targets: Targets,
     gains: Vector,
     baseline: Scalar,
     widths: Vector,
@@ -251,11 +261,12 @@ def store(examples: Examples, point: Vector, gains: Vector, scaled: Vector) -> A
     return keep(examples, point, cell_of(examples, scaled, FINENESS * np.sqrt(len(point))))
 
 
-def sort_again(examples: Examples, targets: Vector, input: Vector, gains: Vector, scaled: Vector) -> None:
+def sort_again(examples: Examples, targets: Targets, input: Vector, gains: Vector, scaled: Vector) -> None:
     """Put the examples in the cells of a new spread, and drop those that are now out of reach."""
     for old in range(take_out(examples)):
         if not is_far(examples.inputs[old], input, gains):
-            targets[store(examples, examples.inputs[old], gains, scaled)] = targets[old]
+            row = store(examples, examples.inputs[old], gains, scaled)
+            targets.values[row], targets.support[row] = targets.values[old], targets.support[old]
 
 
 def is_far(a: Vector, b: Vector, gains: Vector) -> bool:

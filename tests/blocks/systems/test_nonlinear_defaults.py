@@ -235,3 +235,36 @@ def test_the_kernel_filter_chooses_again_when_the_plant_changes():
     x = np.random.default_rng(9).standard_normal(36_000)
     d = np.r_[x[:30_000], np.sin(6 * x[29_999:-1])]
     assert np.mean(KernelFilter(2).run(x, d).error[-2000:] ** 2) < 1e-2
+
+
+@pytest.mark.slow
+@each_system
+@pytest.mark.parametrize(("in_x", "in_d"), [(0, 3), (0, 100), (0, -1e4), (100, 0), (1e4, 0)])
+def test_clicks_leave_the_model_as_it_is_without_them(system, in_x, in_d):
+    (x, d), (new_x, new_d) = curved_plant(11, 6000), curved_plant(12, 500)
+    d, clicks = d + np.random.default_rng(13).normal(0, 0.02, 6000), np.arange(6000) % 300 == 250
+    clean, out = system.run(x, d), system.run(x + in_x * clicks, d + in_d * clicks)
+    assert left_of(out.predict(new_x), new_d) < left_of(clean.predict(new_x), new_d) + 4 and not out.problems
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("place", [0, 5, 25])
+def test_the_kernel_filter_drops_a_click_that_came_before_its_model(place):
+    (x, d), (new_x, new_d) = curved_plant(14, 2000), curved_plant(15, 500)
+    d[place] += 100
+    assert left_of(KernelFilter(2).run(x, d).predict(new_x), new_d) < -30
+
+
+@pytest.mark.slow
+def test_a_rare_peak_that_recurs_at_one_input_is_no_click():
+    random = np.random.default_rng(16)
+    x = random.uniform(-1, 1, 6000)
+    d = x + 10 * np.exp(-(((x - 0.3) / 0.01) ** 2)) + random.normal(0, 0.02, 6000)
+    assert_allclose(KernelFilter(1).run(x, d).predict([0.25, 0.3, 0.35]), [0.25, 10.3, 0.35], atol=0.5)
+
+
+@pytest.mark.slow
+def test_rare_pulses_in_both_signals_are_no_clicks():
+    x = np.random.default_rng(17).uniform(-1, 1, 30_000) * np.where(np.arange(30_000) % 80 == 20, 1, 1e-3)
+    d = np.tanh(2 * x) + x**2
+    assert left_of(KernelFilter(1).run(x, d).output[-6000:], d[-6000:]) < -20
