@@ -9,6 +9,7 @@ from adaflow.kit import Scalar, State, StateGroup, Vector, abs2
 from ...memories.examples import MOST_EXAMPLES, Examples
 
 SETTLING = 16  # samples, before which too little is known to judge by
+EARLY = 128  # samples, within which the examples are reviewed
 MEMORY = 32  # samples, in the mean error
 SURPRISE = 8.0  # of the mean error
 GROSS = 4.0  # of the targets' mean deviation
@@ -29,8 +30,8 @@ def excess(targets: Targets, error: Scalar, least: Scalar) -> Scalar:
     """An error's size, over the largest that is no surprise. A run of surprises soon raises that."""
     limit = max(SURPRISE * targets.error, least)
     ratio = abs(error) / limit if limit > 0 and targets.heard >= SETTLING else 0.0
-    targets.heard = min(targets.heard + 1, MEMORY)
-    targets.error += (abs(error) / max(ratio, 1.0) - targets.error) / targets.heard
+    targets.heard = min(targets.heard + 1, EARLY)
+    targets.error += (abs(error) / max(ratio, 1.0) - targets.error) / min(targets.heard, MEMORY)
     return ratio
 
 
@@ -63,7 +64,7 @@ def review(examples: Examples, targets: Targets, gains: Vector, baseline: Scalar
         if targets.support[row] == BELIEVED:
             total += abs(targets.values[row] - baseline)
             believed += 1
-    for row in range(examples.count if believed >= SETTLING else 0):
+    for row in range(examples.count if believed >= SETTLING and targets.heard < EARLY else 0):
         value = targets.values[row]
         if targets.support[row] == BELIEVED and believed * abs(value - baseline) > GROSS * total:
             targets.support[row] = support_for(

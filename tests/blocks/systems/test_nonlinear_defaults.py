@@ -259,8 +259,16 @@ def test_the_kernel_filter_drops_a_click_that_came_before_its_model(place):
 def test_a_rare_peak_that_recurs_at_one_input_is_no_click():
     random = np.random.default_rng(16)
     x = random.uniform(-1, 1, 6000)
-    d = x + 10 * np.exp(-(((x - 0.3) / 0.01) ** 2)) + random.normal(0, 0.02, 6000)
-    assert_allclose(KernelFilter(1).run(x, d).predict([0.25, 0.3, 0.35]), [0.25, 10.3, 0.35], atol=0.5)
+    d = x + 10 * np.exp(-(((x - 0.3) / 0.01) ** 2))
+    assert left_of(KernelFilter(1).run(x, d + random.normal(0, 0.02, 6000)).predict(x), d) < -15
+
+
+@pytest.mark.slow
+def test_a_change_at_one_level_of_a_discrete_input_is_no_click():
+    random = np.random.default_rng(18)
+    x = random.integers(0, 50, 6000).astype(float)
+    d = x / 50 + 5 * (x == 7) * (np.arange(6000) > 1000) + random.normal(0, 0.01, 6000)
+    assert_allclose(KernelFilter(1).run(x, d).predict([6.0, 7.0, 8.0]), [0.12, 5.14, 0.16], atol=0.25)
 
 
 @pytest.mark.slow
