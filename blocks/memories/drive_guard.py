@@ -20,6 +20,8 @@ from adaflow.kit import (
     vdot,
 )
 
+from .power import next_peak, reciprocal
+
 LOUDEST_RATIO = 2.0  # of the power that would arrive to the noise's peak
 FIRST_SHARE = 0.03  # of the loudest drive's power, which a new peak allows at once
 SETTLING = 128.0  # samples
@@ -32,7 +34,9 @@ COPY_SAMPLES, COPY_LIKENESS = 8, 0.7  # the memory of a correlation coefficient,
 class Headroom(StateGroup):
     peak = State(real=True)  # of the noise's power
     settled = State(real=True)  # that peak, once it has lasted
-    ratio = State(real=True)  # the median of |drive|^2 / |arrival|^2
+    ratio = State(real=True)  # the median of |drive|^2 / |arrival|^2, or the ratio of their peaks if that is more
+    drive_peak = State(real=True)
+    arrival_peak = State(real=True)
     next_sample = State(integer=True, initial=-1)
 
 
@@ -81,8 +85,12 @@ class DriveGuard(Block):
         _room: Headroom,
     ) -> None:
         ratio = select(_room.ratio > 0, _room.ratio, 1 / abs2(path_gain))
-        step = select(abs2(input) > ratio * abs2(arrival), RATIO_STEP, 1 / RATIO_STEP)
-        _room.ratio = ratio * select((abs2(input) > 0) & (abs2(arrival) > 0), step, 1.0)
+        _room.drive_peak = next_peak(_room.drive_peak, input)
+        _room.arrival_peak = next_peak(_room.arrival_peak, arrival)
+        # The median sample of a knock is the pause after it, and the peaks of a tone may be a click's.
+        is_low = (abs2(input) > ratio * abs2(arrival)) | (_room.drive_peak > ratio * _room.arrival_peak)
+        is_heard = reciprocal(min(_room.drive_peak, _room.arrival_peak)) > 0
+        _room.ratio = ratio * select(is_heard, select(is_low, RATIO_STEP, 1 / RATIO_STEP), 1.0)
         _room.peak = max(PEAK_KEPT * _room.peak, abs2(desired))
         # It grows at a fixed rate, or a peak that the drive itself has raised would hurry it.
         _room.settled = min((1 + 2 / settling) * max(_room.settled, FIRST_SHARE * _room.peak), _room.peak)
