@@ -27,6 +27,7 @@ LIKELY_SCORE = 32.0
 CERTAIN_SCORE = 128.0
 TREND_TRIALS = 8
 CLICK_SAMPLES = 6.0
+PAUSE_SHARE = 0.1  # of the held power, below which an error shows neither harm nor a good fit
 FOREIGN_RATIO = 25.0  # of an error's power to the desired signal's
 LEVEL_PERIOD = 16  # samples between looks at the input's energy
 LEAP_RATIO = 100.0  # of that energy
@@ -36,6 +37,7 @@ class Uncertainty(StateGroup):
     variance = State(real=True)  # of the weights, such that variance * leverage is their share of the error's power
     untried = State(real=True, initial=1)  # the share that is left of the starting variance
     error_power = State(real=True)
+    held_power = State(real=True)  # `hold` times the error's power over a frame
     desired_power = State(real=True)
     leverage = State(real=True)
     first_energy = State(real=True)  # of the input, when the weights last started
@@ -69,6 +71,8 @@ class KalmanStepAdaptor(BalancedAdaptor):
     `leverage`, and the synapse's input to `window`. The desired signal is the criterion's, unless it is wired.
 
     drift: >= 0, the share by which v grows at each sample. More tracks faster.
+    hold: from 0 to 1. The error's short-term power stays above this share of its mean over some hundreds of samples,
+        so that the faint pauses between knocks do not use up v. A click then slows the learning for longer.
 
     >>> x = np.random.default_rng(0).standard_normal(500)
     >>> AdaptiveFilter(2, KalmanStepAdaptor()).run(x, np.convolve(x, [1, 2])[:500]).weights.round(2)
@@ -77,6 +81,7 @@ class KalmanStepAdaptor(BalancedAdaptor):
 
     needs_quadratic = True
     drift: Any = parameter(default=2e-4, at_least=0, log=True)
+    hold: Any = parameter(default=0.0, at_least=0, at_most=1, kw_only=True)
     desired = In(beside="feedback")
     window = In("n", optional=True)
     leverage = In(real=True, broadcast=True, optional=True)
@@ -92,6 +97,7 @@ class KalmanStepAdaptor(BalancedAdaptor):
         window: Vector,
         leverage: Scalar,
         drift: Scalar,
+        hold: Scalar,
         weights: Vector,
         _state: Uncertainty,
         _trial: Trial,
@@ -100,11 +106,12 @@ class KalmanStepAdaptor(BalancedAdaptor):
         frame = frame_for(len(regressor))
         if _trial.clock == 0:
             trust_given_weights(_state, weights)
-        step = kalman_step(_state, feedback, desired, energy, drift, len(regressor))
+        step = kalman_step(_state, feedback, desired, energy, drift, hold, len(regressor))
         # A click counts as a few samples, and not at all if the desired signal shows that it was the input's own.
         is_foreign = abs2(feedback) > FOREIGN_RATIO * _state.desired_power
         weight = select(is_foreign, 0.0, reciprocal(max(_state.error_power, abs2(feedback) / CLICK_SAMPLES)))
-        _trial.harm += abs2(feedback) * reciprocal(abs2(feedback) + abs2(desired))
+        faint = PAUSE_SHARE * _state.held_power
+        _trial.harm += abs2(feedback) * reciprocal(max(abs2(feedback) + abs2(desired), faint))
         _trial.clock += 1
         if _trial.clock <= frame:
             add_scaled_conj(_trial.change, weight * feedback, regressor)
@@ -112,7 +119,7 @@ class KalmanStepAdaptor(BalancedAdaptor):
             output = dot(_trial.change, regressor) if window is None else dot(_trial.change, window)
             _trial.correlation += weight * (feedback * conj(output)).real
             _trial.energy += weight * abs2(output)
-            _trial.error += weight * abs2(feedback)
+            _trial.error += weight * max(abs2(feedback), faint)
             _trial.leverage += weight * energy
         keep = 1 + 0 * weight
         if _trial.clock == 2 * frame:
@@ -128,11 +135,12 @@ def frame_for(weights: int) -> int:
 
 
 def kalman_step(
-    state: Uncertainty, error: Scalar, desired: Scalar, leverage: Scalar, drift: Scalar, weights: int
+    state: Uncertainty, error: Scalar, desired: Scalar, leverage: Scalar, drift: Scalar, hold: Scalar, weights: int
 ) -> Scalar:
     """This sample's step size. The variance shrinks by what the step teaches."""
     share = 1 / frame_for(weights)
-    state.error_power = next_power(state.error_power, error)
+    state.held_power += share * (hold * abs2(error) - state.held_power)
+    state.error_power = max(next_power(state.error_power, error), state.held_power)
     state.desired_power += share * (abs2(desired) - state.desired_power)
     state.leverage += share * (leverage - state.leverage)
     # At the start, all of the desired signal may come from the input.
@@ -156,6 +164,7 @@ def restart_unless(keep: Scalar, state: Uncertainty) -> None:
     state.untried = max(state.untried, 1 - keep)
     state.variance *= keep
     state.error_power *= keep
+    state.held_power *= keep
     state.proven *= keep
 
 

@@ -36,6 +36,7 @@ from ..synapses.linear import LinearSynapse
 from .boards import filter_board, insert, supervised
 
 TRIPS = 4  # of sound along the path, which a new level takes longer to count
+HOLD = 0.5  # of the error's power, through a pause in the noise
 
 
 class Controlled(SystemResult):
@@ -168,7 +169,7 @@ class FilteredX(System[Controlled]):
         """Modified filtered-x: rebuild the noise from the error, and fit a synapse to it. It names the drive."""
         microphones, speakers, _ = estimate.shape
         board.disconnect("delay", "synapse").disconnect("criterion", "adaptor")
-        board.replace("synapse", LinearSynapse()).replace("adaptor", KalmanStepAdaptor())
+        board.replace("synapse", LinearSynapse()).replace("adaptor", KalmanStepAdaptor(hold=HOLD))
         insert(board, "input", "x_varying", DCBlocker(), "estimate")
         insert(board, "input", "x_centered", OffsetRemover(), "delay")
         board.add(

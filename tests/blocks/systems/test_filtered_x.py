@@ -128,3 +128,21 @@ def test_a_tone_starts_harmlessly_with_half_the_true_gain(delay, lead_in):
         d = lfilter(np.convolve(path, random.standard_normal(8)), 1, x)
         error = FilteredX(16, path, path / 2).run(x, d + 0.01 * d.std() * random.standard_normal(len(d))).error
         assert np.abs(error).max() < 3 * np.abs(d).max() and error[-1000:].std() < 0.1 * d.std(), seed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("first", [0, 77])
+@pytest.mark.parametrize(("kind", "least_db"), [("pulses", 30), ("knocks", 12), ("bursts", 25)])
+def test_intermittent_noise_is_cancelled(kind, least_db, first):
+    """The speaker plays no offset, so the noise's mean does not count."""
+    time, path = np.arange(20_000), np.append(np.zeros(10), [1, 0.4])
+    for seed in range(10):
+        random = np.random.default_rng([3, seed])
+        phase = (time - first) % random.integers(200, 800)
+        x = (phase < 60) * random.standard_normal(len(time)) if kind == "bursts" else 1.0 * (phase == 0)
+        if kind == "knocks":
+            x = lfilter([1], [1, -1.8 * np.cos(random.uniform(0.3, 2)), 0.81], x)
+        d = lfilter(np.convolve(path, random.standard_normal(8)), 1, x)
+        error = FilteredX(16, path).run(x, d).error
+        assert np.abs(error).max() < 3 * np.abs(d).max(), seed
+        assert error[-5000:].std() < 10 ** (-least_db / 20) * d.std(), seed
