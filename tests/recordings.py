@@ -242,6 +242,18 @@ def slow_reference(scene):
     return scene.heard(np.sin(2 * np.pi * scene.time / scene.random.uniform(1000, 5000)) + scene.noise(0.05))
 
 
+def oversampled_hum(scene):
+    """A clean reference with 5 to 40 cycles in the record. The recording may hear it at another phase."""
+    phase = 2 * np.pi * (scene.decades(0.7, 1.6) * scene.time / scene.samples + scene.random.uniform())
+    return np.sin(phase), np.sin(phase + scene.random.uniform(-0.5, 0.5)), scene.noise(0.3)
+
+
+def slow_swell_under_noise(scene):
+    """Both sensors hear a wave with 4 to 10 cycles in the record, and a broad noise."""
+    phase = 2 * np.pi * (scene.decades(0.6, 1) * scene.time / scene.samples + scene.random.uniform())
+    return scene.heard(np.sin(phase) + scene.noise(0.5))
+
+
 def electrode_pop(scene):
     """The reference's offset jumps, and the recording hears nothing of that."""
     reference, interference, wanted = scene.heard(scene.noise())
@@ -491,7 +503,9 @@ FAULTS = _named(
     bumped_again_and_again, both_pop_under_hum, pops_a_moment_apart, both_pop_between_talkers,
     pop_then_new_plant, slow_reference_then_new_plant, swaying_reference, decaying_pop_on_both, small_steps_on_both,
 )  # fmt: skip
-KINDS = BASIC | MISHAPS | WIDE | REAL | HELD_OUT | FAULTS
+# Noise so slow that a swing of it could pass for a change of a sensor's offset.
+SLOW_NOISES = _named(oversampled_hum, slow_swell_under_noise)
+KINDS = BASIC | MISHAPS | WIDE | REAL | HELD_OUT | FAULTS | SLOW_NOISES
 # A filter with no constant term cannot clean these.
 WITH_OFFSETS = {
     "offsets",

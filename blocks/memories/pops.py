@@ -14,6 +14,7 @@ SURGE_RATIO = 25.0  # of a power to its usual value
 USUAL_SAMPLES = 1024
 WILD_RATIO = 4.0  # of a sample's power to the recent peak
 LEVEL_SHARE = 0.3  # of the short-term power. The level of a click or of a louder noise holds less than this.
+ABRUPT_SHARE = 0.25  # of the level's power, by which a sample is still ahead of it after a jump, but not on a slow wave
 STILL_SAMPLES = 256  # in a row that are equal
 FAINT_SHARE = 1e-5  # of the variance
 SLOW_WEIGHT = 4.0  # of slow swings in the variance, since they take longer to average out of a mean
@@ -87,7 +88,7 @@ class SurgeDetector(Block):
 
 
 class PopBlocker(DCBlocker):
-    """A `DCBlocker` that starts again, as for a new record, about 12 samples after a lasting shift of the level.
+    """A `DCBlocker` that starts again, as for a new record, about 12 samples after a lasting jump of the level.
 
     A shift no larger than an earlier one may be part of the signal, as a square wave's edges are, so it counts only
     while `alarm` is above zero. Wire that from a `SurgeDetector` on a filter's error. It also keeps wild samples out of
@@ -185,7 +186,8 @@ class PopBlocker(DCBlocker):
         trust = min(_long.count / _slow.count, 1.0)  # what follows a pop is not usual
         _slow.share += (min(shift * reciprocal(_power[0]), 1.0) - _slow.share) * (trust / _slow.count)
         is_suspect = ((alarm > 0) | (shift > _long.peak)) & (shift > min(SURGE_RATIO * _level.usual, _mean.peak))
-        has_popped = (is_suspect | (position < FIRST_SAMPLES)) & (shift > LEVEL_SHARE * _power[0])
+        is_abrupt = abs2(input - baseline - _level.mean) > ABRUPT_SHARE * shift
+        has_popped = (is_suspect | (position < FIRST_SAMPLES)) & (shift > LEVEL_SHARE * _power[0]) & is_abrupt
         # Of a sensor that holds still, only the filter's own fading tail is left, which a learner would try to fit.
         _run.length, _run.value = select(input == _run.value, _run.length + 1, 0.0), input
         is_still = (_run.length > STILL_SAMPLES) & (_power[0] > 0)

@@ -9,8 +9,9 @@ from .power import POWER_SAMPLES
 SETTLING_SAMPLES = 1024
 # Of the slow level's power to what chance would give it, if the signal were white below the quick level's band.
 LIKELY_RATIO, CERTAIN_RATIO = 16.0, 50.0
-PATIENCE = 1.5  # times the length of the last swing
-LONGEST_PATIENCE = 8192.0  # samples
+PATIENCE = 3.0  # times the length of the last swing
+KEPT_SHARE = 0.9  # of the patience at each turn, since the swings of a slow noise differ in length
+RESTING_SAMPLES = 2560  # after which a swing ages only while it is away from the mean, or a calm would pass for one
 
 
 class Shift(StateGroup):
@@ -21,7 +22,7 @@ class Shift(StateGroup):
     spread = State(real=True)  # the power of their difference
     long_power = State(real=True)  # of `quick`, over as long as the long mean
     direction = State()  # of the latest shift
-    age = State(real=True)  # the samples since it began
+    age = State(real=True)  # in samples
     patience = State(real=True)  # the age that it must reach
 
 
@@ -34,8 +35,9 @@ def has_settled(shift: Shift, distance: Scalar, count: Scalar) -> Any:
     power, chance = abs2(shift.slow), shift.spread * (POWER_SAMPLES / SETTLING_SAMPLES)
     is_likely = (power > LIKELY_RATIO * chance) & (count > SETTLING_SAMPLES)
     turns = is_likely & ((shift.slow * conj(shift.direction)).real < 0)
-    shift.patience = select(turns, min(PATIENCE * shift.age, LONGEST_PATIENCE), shift.patience)
-    shift.age = select(turns | (abs2(shift.direction) == 0), 0.0, shift.age + 1)
+    shift.patience = select(turns, max(PATIENCE * shift.age, KEPT_SHARE * shift.patience), shift.patience)
+    age = shift.age + select(is_likely | (shift.age < RESTING_SAMPLES), 1.0, 0.0)
+    shift.age = select(turns | (abs2(shift.direction) == 0), 0.0, age)
     shift.direction = select(is_likely, shift.slow, shift.direction)
     return is_likely & (power > CERTAIN_RATIO * chance) & (shift.age >= shift.patience)
 

@@ -29,7 +29,7 @@ from adaflow.blocks import (
     SubbandFilter,
     SystemIdentifier,
 )
-from tests.recordings import BASIC, FAULTS, HELD_OUT, MISHAPS, REAL, WIDE, WITH_OFFSETS, Case, draw
+from tests.recordings import BASIC, FAULTS, HELD_OUT, MISHAPS, REAL, SLOW_NOISES, WIDE, WITH_OFFSETS, Case, draw
 
 pytestmark = pytest.mark.filterwarnings("ignore::adaflow.AdaflowWarning")  # the tests read `problems` instead
 slow = pytest.mark.slow
@@ -80,14 +80,14 @@ def check_canceller(kind, seed, taps=None, data=None, **options):
     assert not out.problems, (kind, seed)
 
 
-@pytest.mark.parametrize("kind", [*ONE_COLUMN, *FAULTS])
+@pytest.mark.parametrize("kind", [*ONE_COLUMN, *FAULTS, *SLOW_NOISES])
 def test_the_canceller_cleans(kind):
     for seed in range(2):
         check_canceller(kind, seed, TAPS)
 
 
 @slow
-@pytest.mark.parametrize("kind", [*ONE_COLUMN, *FAULTS])
+@pytest.mark.parametrize("kind", [*ONE_COLUMN, *FAULTS, *SLOW_NOISES])
 def test_the_canceller_cleans_every_draw(kind):
     for seed in range(50):
         check_canceller(kind, seed)
@@ -113,6 +113,18 @@ def test_a_small_step_in_both_sensors_is_kept(step):
     level = step * (np.arange(len(noise)) >= 10_000)
     rest = NoiseCanceller(TAPS).run(noise + level, noise + wanted + level).cleaned - wanted - level
     assert np.abs(rest[14_000:].reshape(-1, 1000).mean(axis=1)).max() < 0.06
+
+
+@slow
+@pytest.mark.parametrize("offset", [0, 50])
+@pytest.mark.parametrize("period", [2000, 10_000, 30_000])
+def test_slow_hum_leaves_little_more_than_its_own_running_mean(period, offset):
+    """That mean cannot be told from an offset of the recording, which must stay."""
+    time = np.arange(120_000)
+    hum, wanted = np.sin(2 * np.pi * time / period), 0.1 * np.random.default_rng(0).standard_normal(len(time))
+    out = NoiseCanceller(TAPS).run(hum + offset, hum + wanted)
+    left, mean = (np.mean(rest[60_000:] ** 2) for rest in (out.cleaned - wanted, hum.cumsum() / (time + 1)))
+    assert left < 4 * mean and not out.problems
 
 
 @slow
