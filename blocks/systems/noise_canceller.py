@@ -33,9 +33,10 @@ class NoiseCanceller(System[GuardedResult]):
     delay: how many samples the noise may reach d before it reaches x. It is also the latency.
     channels: those of d; by default, as many as it has.
 
-    >>> noise = np.random.default_rng(0).standard_normal(50_000)
-    >>> print(f"{NoiseCanceller().run(noise, 1 + 5 * noise).error[-500:].mean():.1f}")
-    1.0
+    >>> noise = np.random.default_rng(0).standard_normal(2000)
+    >>> cleaned = NoiseCanceller().run(noise, 10 + 5 * noise).cleaned[1000:]
+    >>> print(f"{cleaned.mean():.0f} +- {cleaned.std():.0f}")
+    10 +- 0
     """
 
     result_type = GuardedResult
