@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from adaflow.kit import (
     Criterion,
     DivergenceError,
     ParameterError,
+    Problem,
     Result,
     System,
     SystemResult,
@@ -21,6 +23,7 @@ from ..adaptors.kalman_step import KalmanStepAdaptor
 from ..adaptors.nlms import NLMSAdaptor
 from ..backpropagation.error_scanner import ErrorScanner
 from ..backpropagation.multiple_error import MultipleError
+from ..memories.covariance_whitener import CovarianceWhitener
 from ..memories.drive_guard import SETTLING, DriveGuard, DriveTrim
 from ..memories.fir import FIRFilter
 from ..memories.fir_bank import FIRBank
@@ -33,10 +36,15 @@ from ..operators.sum import Sum
 from ..sources.constant import Constant
 from ..sources.ports import Input, Output
 from ..synapses.linear import LinearSynapse
-from .boards import filter_board, insert, supervised
+from .batch_fit import energy, lagged
+from .boards import filter_board, insert, supervised, whiten
 
 TRIPS = 4  # of sound along the path, which a new level takes longer to count
 HOLD = 0.5  # of the error's power, through a pause in the noise
+FEWEST_JUDGED, MOST_JUDGED, MOST_JUDGED_WEIGHTS = 256, 4096, 256  # samples at the end of a run, and weights
+STALLED_SHARES = 0.25, 1.25  # of the noise's power: above these a run does harm, which is reported anyway
+BETTER_RATIO = 0.1  # of the error's power
+LOADING = 1e-6  # of the regressor's power, so that a fixed filter needs no absurd drive
 
 
 class Controlled(SystemResult):
@@ -62,6 +70,8 @@ class FilteredX(System[Controlled]):
     adaptor, criterion: by default it learns from the error that the present weights would have left, so the path's
         delay does not limit its step. It starts softly, withholds a wild drive, and turns the drive down if the true
         path proves louder than `estimate`. Naming either gives textbook filtered-x.
+    whiten: whether the default takes Newton steps, which also cancel close tones behind a long delay. Their cost
+        grows as the square of the weights.
 
     >>> x = np.random.default_rng(0).standard_normal(3000)
     >>> FilteredX(2, secondary_path=[0, 0.5]).run(x, np.convolve(x, [0, 1, 2])[:3000]).weights.round(2)
@@ -75,6 +85,7 @@ class FilteredX(System[Controlled]):
     estimate: Any = parameter(default=None, shape=("speakers", "length"))
     adaptor: Adaptor | None = option(default=None, kind=Adaptor)
     criterion: Criterion = supervised()
+    whiten: bool = option(default=False, choices=(False, True), kw_only=True)
 
     def check(self) -> None:
         super().check()
@@ -84,6 +95,8 @@ class FilteredX(System[Controlled]):
                 f"FilteredX.secondary_path has (microphones, speakers) = {true.shape[:2]}, and estimate has "
                 f"{estimate.shape[:2]}. Estimate every path."
             )
+        if self.whiten and not self._is_default:
+            raise ParameterError("FilteredX.whiten is for the default rule. Leave out the adaptor and the criterion.")
         if not estimate.any():
             raise ParameterError("FilteredX.estimate is all zeros, so nothing would be learned. Give it the path.")
 
@@ -110,6 +123,38 @@ class FilteredX(System[Controlled]):
         rates = np.linalg.eigvals(estimate.conj().mT @ true)
         return float(np.mean(rates.real.min(axis=1) < -1e-9 * np.abs(rates).max()))
 
+    def problems_in(self, result: Controlled, x: Array | None, d: Array | None) -> Iterator[Problem]:
+        """Gradient steps stall on tones that the taps can hardly tell apart, though a fixed filter cancels them."""
+        if x is None or d is None or not self._is_default or not len(x) == len(d) == len(result.error):
+            return
+        count, weights = min(len(d) // 4, MOST_JUDGED), np.size(result.weights)
+        may_learn = result.plan.request.adapt and np.all(result.final["adaptor.enabled"])
+        if not may_learn or weights > MOST_JUDGED_WEIGHTS or count < max(FEWEST_JUDGED, 4 * weights):
+            return
+        before, after = (np.var(signal[-count:], axis=0).sum() for signal in (d, result.error))
+        if not STALLED_SHARES[0] * before < after < STALLED_SHARES[1] * before:
+            return
+        if (best := self._left_by_fixed_filter(x, d, count)) < BETTER_RATIO * after:
+            cure = "" if self.whiten else "If x holds tones that lie close together, give it whiten=True. "
+            yield Problem(
+                "stalled",
+                "adaptor",
+                f"FilteredX has stalled: it leaves {100 * after / before:.0f}% of the noise's power, where a fixed "
+                f"filter would leave {100 * best / before:.2f}%. {cure}Check the estimate too, or run for longer.",
+            )
+
+    def _left_by_fixed_filter(self, x: Array, d: Array, count: int) -> float:
+        """The power that is left in the last `count` samples by least squares on as many before them."""
+        paths = self._paths("secondary_path")
+        references = x.reshape(len(x), -1)[-2 * count - len(self.lags) :].T
+        heard = ([np.convolve(row, path)[: len(row)] for path in speakers for row in references] for speakers in paths)
+        columns = np.stack([lagged(np.transpose(rows), range(self.taps))[-2 * count :] for rows in heard], axis=1)
+        table = np.dstack([columns, d.reshape(len(d), -1)[-2 * count :]])
+        early, late = ((half - half.mean(axis=0)).reshape(-1, table.shape[2]) for half in np.split(table, 2))
+        gram = early[:, :-1].conj().T @ early
+        loading = (LOADING * gram.diagonal().real.mean() or 1) * np.eye(len(gram))
+        return energy(late[:, -1] - late[:, :-1] @ np.linalg.solve(gram[:, :-1] + loading, gram[:, -1])) / count
+
     def _paths(self, name: str) -> Array:
         paths = np.asarray(self.secondary_path if self.values[name] is None else self.values[name])
         if paths.ndim == 2:
@@ -122,6 +167,10 @@ class FilteredX(System[Controlled]):
     def stable_step_size(self) -> float:
         """A step for `NLMSAdaptor` that the estimate's delay allows, even on a tone."""
         return min(0.05, 1 / (2 * self._delay + 1))  # a third of the limit, 2 sin(pi / (4 delay + 2))
+
+    @property
+    def _is_default(self) -> bool:
+        return self.adaptor is None and self.criterion.quadratic
 
     @property
     def _delay(self) -> int:
@@ -144,7 +193,7 @@ class FilteredX(System[Controlled]):
         board.add("drive", Output()).add("filtered", TapDelay(self.taps))
         board.add("estimate", FIRFilter(estimate[0, 0]) if is_single else FIRBank(np.concatenate(estimate)))
         board.connect("input", "estimate", "filtered")
-        if self.adaptor is None and self.criterion.quadratic:
+        if self._is_default:
             drive = self._learn_from_model(board, estimate)
         elif is_single:
             drive = "synapse"
@@ -186,6 +235,8 @@ class FilteredX(System[Controlled]):
             board.connect(regressor, "scan.filtered")
             noise, regressor = "scan", "scan.regressor"
         board.connect(regressor, "synapse", "miss.b", "adaptor").connect(noise, "miss.a")
+        if self.whiten:
+            whiten(board, CovarianceWhitener(), regressor, window=regressor)
         board.connect(noise, "adaptor.desired").connect(noise, "guard.desired")
         board.add("trim", DriveTrim()).connect("d_varying", "trim.noise").connect("expected", "trim.sound")
         board.add("trimmed", Gain()).connect("guard", "trimmed").connect("trim", "trimmed.gain")

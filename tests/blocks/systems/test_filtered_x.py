@@ -146,3 +146,15 @@ def test_intermittent_noise_is_cancelled(kind, least_db, first):
         error = FilteredX(16, path).run(x, d).error
         assert np.abs(error).max() < 3 * np.abs(d).max(), seed
         assert error[-5000:].std() < 10 ** (-least_db / 20) * d.std(), seed
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::adaflow.AdaflowWarning")
+@pytest.mark.parametrize("microphones", [1, 2])
+def test_a_stall_on_close_tones_is_reported_and_whitening_cures_it(microphones):
+    x = np.sin(np.outer(np.arange(10_000), [1.0, 1.01])).sum(axis=1)
+    path = np.tile(np.eye(1, 160, 150), (microphones, 1, 1))
+    d = np.column_stack([np.roll(x, 1)] * microphones)
+    stalled, cured = (FilteredX(16, path, whiten=whiten).run(x, d) for whiten in (False, True))
+    assert stalled.error[-2000:].std() > 0.5 * d.std() and "whiten=True" in stalled.problems[0].message
+    assert cured.error[-2000:].std() < 0.1 * d.std() and not cured.problems
