@@ -99,7 +99,7 @@ class Regression(TransferFunction):
     def _levels(self, constant: Any, gains: Array) -> tuple[Any, Any]:
         """Those of x and d at which a simulation starts."""
         x, d = self.setup.inputs.get("input"), self.setup.inputs.get("desired")
-        if self.excerpt and self.excerpt.end:
+        if self.excerpt:
             x, d = self.excerpt.joined()[1:]
         if self.system.has_bias and (rest := self.refinement.rest) and self.a.sum():
             return rest.level, (constant + gains @ rest.level) / self.a.sum()
@@ -124,6 +124,11 @@ def _has_changed(record: Record, fit: Fit, adaptive: Fit, active: Array) -> bool
     times = np.flatnonzero(active * record.counts)
     late = times[3 * len(times) // 4 :]
     return len(late) > 8 * record.size and bool(2 * np.var(adaptive.residual[late]) < np.var(fit.residual[late]))
+
+
+def _simulates_better(record: Record, fit: Fit, other: Fit) -> bool:
+    """Idle samples count here too, since a level that x holds shows the plant's gain."""
+    return fit.is_stable and (not other.is_stable or record.simulated(fit)[1].cost < record.simulated(other)[1].cost)
 
 
 class AdaptiveIIR(PlantModel[TransferFunction]):
@@ -241,14 +246,15 @@ class EquationErrorIIR(AdaptiveIIR):
         self, result: TransferFunction, readings: list[Mended], level: Array, is_whole: bool
     ) -> dict[str, Any]:
         """A flawless record keeps the adaptive pass's model. The batch fit forgets as that does, but not while idle."""
-        active = active_samples(record := readings[0].record)
-        if record.in_motion and not result.began_at_rest and active.all() and not readings[0].is_flawed:
+        active = active_samples(whole := readings[0].record)
+        may_stand = whole.in_motion and not result.began_at_rest and not whole.spacing
+        if may_stand and active.all() and not readings[0].clicks:
             return {}
-        counted = active * record.weights
+        counted = active * whole.weights
         weights = counted * FORGETTING ** ((counted.sum() - counted.cumsum()) / 2)
-        record = replace(record, weights=weights)
-        fit = record.fit()
-        if _has_changed(record, fit, self._adaptive_fit(result, record), active):
+        record = replace(whole, weights=weights)
+        fit, adaptive = record.fit(), self._adaptive_fit(result, record)
+        if _has_changed(record, fit, adaptive, active) or (may_stand and _simulates_better(whole, adaptive, fit)):
             return {}
         return with_bias([preferring_no_offset(record, fit)], level)
 

@@ -26,7 +26,7 @@ ONE = np.ones(1)
 class Fit(NamedTuple):
     """`b` has a row for each input. `cost` is the weighted energy of `residual`, which `baseline` is no part of.
 
-    level: the baseline at the last sample that counts.
+    level: the baseline that is to be expected after the record.
     """
 
     a: Array
@@ -93,6 +93,7 @@ class Record:
     x: a column for each input. lags: those of x. in_motion: whether the state before the record is unknown.
     weights: the factor on each sample's residual, which is 0 where d is unknown.
     joins: the samples that do not follow the one before. spacing: that of the `Baseline`.
+    persistence: the share of the baseline's last distance from its mean that outlasts the record.
     """
 
     x: Array
@@ -105,6 +106,7 @@ class Record:
     radius: float = 1.0
     joins: tuple[int, ...] = ()
     spacing: float | None = None
+    persistence: float = 1.0
 
     @property
     def reach(self) -> int:
@@ -209,8 +211,10 @@ class Record:
         return self._fit(a, b, baseline, left - baseline)
 
     def _fit(self, a: Array, b: Array, baseline: Array, residual: Array) -> Fit:
-        last = -1 - np.argmax(self.counts[::-1] > 0)
-        return Fit(a, b, baseline, residual, energy(self.counts * residual), baseline[last])
+        level = baseline[-1 - np.argmax(self.counts[::-1] > 0)]
+        if self.persistence < 1:
+            level += (1 - self.persistence) * (np.average(baseline, weights=self.counts**2) - level)
+        return Fit(a, b, baseline, residual, energy(self.counts * residual), level)
 
 
 class OutputErrorRecord(Record):

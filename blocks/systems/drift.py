@@ -14,12 +14,16 @@ SPACING_PER_TAP, SPACING_PER_TIME_SCALE = 4, 8  # a baseline must be too slow to
 KNOT_COST = 8.0  # how many times more a knot must explain than it would by chance
 HIDDEN_SHARE = 0.2  # of the energy of the model's output
 TAIL_TIMES = 16 * 3.0 ** np.arange(5)  # time constants, in samples
+FORECASTS = 32  # the parts of a record, of which the earlier ones forecast the later
+CLEAR_SKILL = 0.5  # of those forecasts. With less, a baseline counts only if it refutes the plain model.
+BEND_POWERS = (2, 3)
+STATE_RATIO = 4.0  # of the energy that a tail's first state may add to that of its response
 ROUNDING = 1e-20  # of the energy of d
 
 
 def allowing_for_drift(record: Record, near: Fit | None = None) -> tuple[Record, Fit]:
     """The record with the simplest baseline that the data call for, and its fit."""
-    record, length = replace(record, spacing=None), len(record.d)
+    record, length = replace(record, spacing=None, persistence=1.0), len(record.d)
     plain = record.fit(near)
     finest: float = max(SHORTEST_SPACING, SPACING_PER_TAP * len(record.lags))
     if not record.bias or np.count_nonzero(record.counts) < max(2 * finest, 4 * record.size):
@@ -36,25 +40,48 @@ def allowing_for_drift(record: Record, near: Fit | None = None) -> tuple[Record,
     drifting = replace(record, spacing=spacings[np.argmin(costs)])
     fit = drifting.fit(fine)
     cost = fit.cost + price * (drifting.baseline.freedom - 1)
+    skill = _forecast_skill((fit.residual + fit.baseline)[record.counts > 0])
+    excess = drifting.judged(plain.a, plain.b).cost - fit.cost
+    is_refuted, is_spoiled = excess > 2 * price, excess > fit.cost
     is_drift = (
         cost < plain.cost
         and 2 * spacings[np.argmin(costs)] > _shortest_spacing(fit.a)
-        and _is_worth_it(drifting, fit, plain, price)
-        and (_is_unheard(drifting, fit) or not _is_slow_response(record, fit, cost, price))
+        and (is_refuted or (skill > CLEAR_SKILL and _hides_little(drifting, fit)))
+        and not _is_distortion(drifting, fit, cost, price)
+        and (_is_unheard(drifting, fit) or not _is_slow_response(record, fit, cost, price, is_spoiled))
     )
-    return (drifting, fit) if is_drift else (record, plain)
+    if not is_drift:
+        return record, plain
+    drifting = replace(drifting, persistence=float(np.clip(skill / CLEAR_SKILL, 0, 1)))
+    return drifting, drifting.judged(fit.a, fit.b)
 
 
-def _is_worth_it(drifting: Record, fit: Fit, plain: Fit, price: float) -> bool:
-    """A baseline that hides much of the experiment adds noise to the model, so the rest must refute the plain fit."""
+def _forecast_skill(slow: Array) -> float:
+    """The share of the squared error that the latest level saves over the mean so far, in forecasting what follows.
+
+    A drift stays where it has gone. Colored noise comes back, as does a response that the model lacks.
+    """
+    levels = np.array([part.mean() for part in np.array_split(slow, FORECASTS)])
+    origins = range(FORECASTS // 4, FORECASTS)
+    past, latest, coming = np.array(
+        [(levels[:n].mean(), levels[n - 1], levels[n : 3 * n // 2].mean()) for n in origins]
+    ).T
+    return 1 - energy(coming - latest) / (energy(coming - past) or 1)
+
+
+def _hides_little(drifting: Record, fit: Fit) -> bool:
+    """A baseline that hides much of the experiment adds noise to the model."""
     record, simulated = drifting.simulated(fit)
     output = record.d - simulated.baseline - simulated.residual
     seen, whole = (energy(record.counts * (output - slow)) for slow in (record.baseline.of(output), output.mean()))
-    return seen > (1 - HIDDEN_SHARE) * whole or drifting.judged(plain.a, plain.b).cost > fit.cost + 2 * price
+    return seen > (1 - HIDDEN_SHARE) * whole
 
 
-def _is_slow_response(record: Record, fit: Fit, cost: float, price: float) -> bool:
-    """Whether a tail of the plant's response, which the model lacks, explains the baseline for less than `cost`."""
+def _is_slow_response(record: Record, fit: Fit, cost: float, price: float, is_spoiled: bool) -> bool:
+    """Whether a tail of the plant's response, which the model lacks, explains the baseline for less than `cost`.
+
+    Unless the plain model `is_spoiled`, it is enough that the tail explains most of what a smooth trend leaves.
+    """
     poles = 1 - 1 / TAIL_TIMES[len(record.d) > TAIL_TIMES]
     swings = record.x - record.x[: int(TAIL_TIMES[0])].mean(axis=0)
     tails = np.column_stack([through_poles(np.array([1, -pole]), (1 - pole) * swings) for pole in poles])
@@ -63,7 +90,20 @@ def _is_slow_response(record: Record, fit: Fit, cost: float, price: float) -> bo
     by_both, by_tails, by_states = (
         record.left_by(np.column_stack([*parts, slopes]), slow) for parts in ([tails, states], [tails], [states])
     )
-    return by_both + price * tails.shape[1] <= min(cost, by_states) and by_tails <= by_states
+    if not is_spoiled and 2 * by_both < by_states:
+        return True
+    return by_both + price * tails.shape[1] <= min(cost, by_states) and by_tails <= STATE_RATIO * by_states
+
+
+def _is_distortion(drifting: Record, fit: Fit, cost: float, price: float) -> bool:
+    """Whether a plant that is not quite linear explains the baseline for less than `cost`, as when x holds levels."""
+    record, simulated = drifting.simulated(fit)
+    output = record.d - simulated.baseline - simulated.residual
+    swings = output - output.mean()
+    swings = swings / (np.abs(swings).max() or 1)
+    bends = [drifting.residual_of(swings**power, fit) for power in BEND_POWERS]
+    columns, slow = np.column_stack([*bends, drifting.slopes(fit)]), fit.residual + fit.baseline
+    return replace(drifting, spacing=None).left_by(columns, slow) + price * len(bends) <= cost
 
 
 def _is_unheard(drifting: Record, fit: Fit) -> bool:

@@ -1,6 +1,6 @@
 """The part of a record that a batch fit needs. Its size is bounded, and it does not depend on how the record came."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,45 +23,57 @@ class Piece(NamedTuple):
 class Excerpt(NamedTuple):
     """The latest samples, and the earlier pieces in which x moved most for their age. So idle time displaces nothing.
 
-    length: of a piece. end: the sample after the last. pieces: the full ones.
-    chunks: the first `count_of_chunks` hold the samples from `begun` on. Later excerpts append to the same list.
+    length: of a piece. end: the sample after the last. pieces: the full ones. latest: the samples after those.
     """
 
     length: int
-    begun: int
-    end: int
-    pieces: tuple[Piece, ...]
-    chunks: list[tuple[Array, Array]]
-    count_of_chunks: int
-
-    @classmethod
-    def empty(cls, length: int, start: int = 0) -> Self:
-        return cls(length, start, start, (), [], 0)
+    end: int = 0
+    pieces: tuple[Piece, ...] = ()
+    latest: Piece | None = None
 
     def then(self, x: Array, d: Array) -> "Excerpt":
         """The excerpt after these further samples, which it copies."""
-        length, begun, end, pieces, chunks, count = self
+        length, end, pieces, latest = self
         if not len(x):
             return self
-        chunks = chunks if len(chunks) == count else chunks[:count]
-        if (end := end + len(x)) - begun < length:
-            chunks.append((x.copy(), d.copy()))
-            return Excerpt(length, begun, end, pieces, chunks, count + 1)
-        if chunks:
-            x, d = map(np.concatenate, zip(*chunks, (x, d), strict=True))
+        x, d = x.reshape(len(x), -1), d.reshape(len(d), -1)
+        begun, end = latest.start if latest else end, end + len(x)
+        if latest:
+            x, d = np.concatenate([latest.x, x]), np.concatenate([latest.d, d])
         full = len(x) // length * length
         for at in range(0, full, length):
             pieces = _with_piece(pieces, Piece(begun + at, x[at : at + length], d[at : at + length]))
         pieces = tuple(p if p.start < begun else p._replace(x=p.x.copy(), d=p.d.copy()) for p in pieces)
-        return Excerpt(length, begun + full, end, pieces, [(x[full:].copy(), d[full:].copy())], 1)
+        return Excerpt(length, end, pieces, Piece(begun + full, x[full:].copy(), d[full:].copy()))
 
     def joined(self) -> tuple[Array, Array, Array]:
         """The number of each sample that was kept, and x and d there, with a column for each channel."""
-        latest = self.chunks[: self.count_of_chunks]
-        times = [*(piece.start + np.arange(self.length) for piece in self.pieces), np.arange(self.begun, self.end)]
-        x, d = map(np.concatenate, zip(*((piece.x, piece.d) for piece in self.pieces), *latest, strict=True))
-        x, d = (signal.reshape(len(signal), -1).astype(np.result_type(signal, float)) for signal in (x, d))
-        return np.concatenate(times), x, d
+        assert self.latest
+        parts = [(piece.start + np.arange(len(piece.x)), piece.x, piece.d) for piece in (*self.pieces, self.latest)]
+        times, x, d = map(np.concatenate, zip(*parts, strict=True))
+        return times, x.astype(np.result_type(x, float)), d.astype(np.result_type(d, float))
+
+
+class Tape:
+    """The samples that follow an excerpt, as bytes, since a stream can append those cheaply. They have its types."""
+
+    def __init__(self, before: Excerpt, x_type: np.dtype[Any], d_type: np.dtype[Any]) -> None:
+        self.before, self.end, self.limit = before, before.end, before.end + before.length
+        self.x, self.d, self.x_type, self.d_type = bytearray(), bytearray(), x_type, d_type
+
+    def until(self, end: int) -> Excerpt:
+        """The excerpt as it was before sample `end`."""
+        if (count := end - self.before.end) <= 0:
+            return self.before
+        assert self.before.latest
+        x, d = (
+            np.frombuffer(bytes(kept), dtype, count * like.shape[1]).reshape(count, -1)
+            for kept, dtype, like in [
+                (self.x, self.x_type, self.before.latest.x),
+                (self.d, self.d_type, self.before.latest.d),
+            ]
+        )
+        return self.before.then(x, d)
 
 
 def _with_piece(pieces: tuple[Piece, ...], new: Piece) -> tuple[Piece, ...]:

@@ -17,6 +17,10 @@ SPIKE_RATIO = 5.0  # of the local upper quartile, which is 5.75 deviations of Ga
 COMMON_SHARE = 0.3  # of the distance that one sample in twenty reaches; the pulses of a binary signal are no spikes
 MISFIT_SHARE = 0.3  # of the model's output nearby. A residual below it may be the model's own fault.
 OUTSIZED_RATIO = 3.0  # of the median spike
+TAIL_QUANTILES = 0.8, 0.95
+HEAVY_GROWTH = 1.7  # from one of those to the other; it is 1.53 for Gaussian noise
+TAIL_ODDS = 20.0  # a spike is beyond the tail of x if only one record in so many would reach it
+HEARD_DEVIATIONS = 2.0
 MOST_SUSPECTS = 256
 ROUNDS = 4
 TAIL_POWER = 9.0  # of the residual's usual power, beyond which its cost grows only as a logarithm
@@ -38,8 +42,9 @@ def mended(record: Record) -> Mended:
     """The best of the fits that begin with and without the spikes of each signal."""
     smooth, excess = map(np.column_stack, zip(*map(_spikes, record.x.T), strict=True))
     in_d = (_spikes(record.d)[1] > 0) & (record.weights > 0)
-    starts = product(_sets_of_suspects(excess), [in_d & False, in_d][: 1 + bool(in_d.any())])
-    readings = [_settled(record, smooth, *start) for start in starts]
+    in_tail = (excess > 0) & (np.abs(record.x - smooth) < _tail_ends(record.x - smooth))
+    starts = product(_sets_of_suspects(excess, in_tail), [in_d & False, in_d][: 1 + bool(in_d.any())])
+    readings = [_settled(record, smooth, in_tail, *start) for start in starts]
     if len(readings) == 1:
         return readings[0]
     # Equation error would favor a model that whitens the noise, so the models are compared by simulating them.
@@ -86,23 +91,26 @@ def _spikes(signal: Array) -> tuple[Array, Array]:
     return np.where(is_burst, far, near), np.where(is_burst, distance, step * is_spike)
 
 
-def _sets_of_suspects(excess: Array) -> Iterator[Array]:
+def _sets_of_suspects(excess: Array, in_tail: Array) -> Iterator[Array]:
     """None of the spikes in x, the largest of them, and those that are outsized among a train of blows."""
     yield excess < 0
     if len(sizes := np.sort(excess[excess > 0])[-MOST_SUSPECTS:]):
         yield excess >= sizes[0]
-        if sizes[-1] > (least := OUTSIZED_RATIO * np.median(sizes)):
-            yield excess > least
+        if (outsized := (excess > OUTSIZED_RATIO * np.median(sizes)) & ~in_tail).any():
+            yield outsized
 
 
-def _settled(measured: Record, smooth: Array, in_x: Array, in_d: Array) -> Mended:
-    """Start without the suspects. Then let the model judge them, and all of d, until it finds the same clicks again."""
+def _settled(measured: Record, smooth: Array, in_tail: Array, in_x: Array, in_d: Array) -> Mended:
+    """Start without the suspects. Then let the model judge them, and all of d, until it finds the same clicks again.
+
+    in_tail: the spikes that may be x's own, since its other samples have so heavy a tail.
+    """
     suspects = in_x
     record, fit = allowing_for_drift(replace(measured, x=np.where(in_x, smooth, measured.x)).without(in_d))
     for turn in range(ROUNDS):
         x, unheard = record.x, in_x
         if suspects.any():
-            x, unheard = _as_heard(measured.x, smooth, suspects, record, fit)
+            x, unheard = _as_heard(measured.x, smooth, suspects, in_tail, record, fit)
             record = replace(record, x=x)
             fit = record.judged(fit.a, fit.b)
         clicks = _clicks(measured, *record.simulated(fit)) & (measured.counts > 0)
@@ -130,12 +138,29 @@ def _clicks(measured: Record, record: Record, fit: Fit) -> Array:
     output = record.residual_of(record.d, fit) - fit.residual - fit.baseline
     nearby = maximum_filter1d(np.abs(output - np.median(output.real)), LONG_SPAN)
     sizes = np.minimum(excess, np.abs(residual))
-    return np.asarray(
-        (sizes > _rounding(record) ** 0.5) & (maximum_filter1d(sizes, SHORT_SPAN) > MISFIT_SHARE * nearby)
-    )
+    # A leap in x may saturate the plant, and then all of the model's output can be misfit.
+    leaps = np.any([_own_leaps(x) for x in record.x.T], axis=0)
+    misfit = nearby * np.where(maximum_filter1d(leaps, LONG_SPAN), 1, MISFIT_SHARE)
+    return np.asarray((sizes > _rounding(record) ** 0.5) & (maximum_filter1d(sizes, SHORT_SPAN) > misfit))
 
 
-def _as_heard(measured: Array, smooth: Array, suspects: Array, record: Record, fit: Fit) -> tuple[Array, Array]:
+def _own_leaps(x: Array) -> Array:
+    """Where a mended x leaps. If its tail is light, a small leap is more likely a click that was missed."""
+    steps = np.diff(x, prepend=x[0])
+    lower, upper = np.quantile(np.abs(steps), TAIL_QUANTILES)
+    return np.asarray(_spikes(steps)[1] > (0 if upper > HEAVY_GROWTH * lower else _tail_ends(steps)))
+
+
+def _tail_ends(swings: Array) -> Array:
+    """For each column, the size that its own samples may reach, if their tail falls as a power of the size."""
+    lower, upper = np.quantile(np.abs(swings), TAIL_QUANTILES, axis=0)
+    growth = np.minimum(upper / np.maximum(lower, 1e-200), 4)  # as the share falls to a quarter; 4 is Cauchy's
+    return np.asarray(upper * growth ** (np.log((1 - TAIL_QUANTILES[1]) * len(swings) * TAIL_ODDS) / np.log(4)))
+
+
+def _as_heard(
+    measured: Array, smooth: Array, suspects: Array, in_tail: Array, record: Record, fit: Fit
+) -> tuple[Array, Array]:
     """x as the plant heard it, going by the residual, and the suspects that it did not hear."""
     from scipy.sparse import csr_array
 
@@ -153,6 +178,13 @@ def _as_heard(measured: Array, smooth: Array, suspects: Array, record: Record, f
     prior = noise / np.maximum(spreads, 1e-200) + 1e-9 * gram.diagonal().real
     rises = np.linalg.solve(gram + np.diag(prior), effects.conj() @ left)
     unheard, x = suspects.copy(), measured.copy()
-    unheard[suspects] = np.abs(rises) < np.abs(rises - (measured - smooth)[suspects])
+    spikes = (measured - smooth)[suspects]
+    is_click = np.abs(rises) < np.abs(rises - spikes)
+    # A plant that saturates hears a little of every large sample. Under clicks, x is of usual size and either sign.
+    doubtful = is_click & in_tail[suspects]
+    scores = (rises * np.sign(spikes).conj()).real[doubtful] / np.sqrt(spreads[doubtful])
+    if scores.sum() > HEARD_DEVIATIONS * np.sqrt(len(scores)):
+        is_click &= ~doubtful
+    unheard[suspects] = is_click
     x[unheard] = smooth[unheard] + (rises if np.iscomplexobj(x) else rises.real)[unheard[suspects]]
     return x, unheard

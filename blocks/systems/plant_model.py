@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from adaflow.kit import Array, Breadboard, Criterion, Problem, Stream, System, as_samples, option
+from adaflow.kit import Array, Breadboard, Criterion, Problem, Stream, System, as_numbers, as_samples, option
 
 from ..adaptors.least_squares.rls import RLSAdaptor
 from ..adaptors.least_squares.start import RestartingRLSAdaptor
@@ -18,7 +18,7 @@ from ..criteria.l2 import L2Criterion
 from .batch_fit import Fit, Record
 from .boards import GuardedResult, filter_board, learning_after
 from .drift import allowing_for_drift
-from .excerpt import Excerpt
+from .excerpt import Excerpt, Tape
 from .experiment import Rest, ends_at_once, explains_most, is_bare_step, refutes, resting_level
 from .mending import Mended, mended
 
@@ -42,21 +42,24 @@ class PlantResult(GuardedResult):
     """An identified plant. The batch fit is made when the model is first needed."""
 
     system: "PlantModel[Any]"
+    tape: Tape | None = None  # a stream's
 
     @cached_property
     def excerpt(self) -> Excerpt | None:
-        """What it keeps of the record for the batch fit. A stream sets it."""
+        """What it keeps of the record for the batch fit, if it has any samples."""
+        if self.tape:
+            return self.tape.until(min(self.start + self.samples, self.tape.end))
         x, d = self.setup.inputs.get("input"), self.setup.inputs.get("desired")
-        if x is None or d is None or not self.system.refines:
+        if x is None or d is None or not self.system.refines or not self.samples:
             return None
-        return Excerpt.empty(self.system.piece_length).then(x[: self.samples], d[: self.samples])
+        return Excerpt(self.system.piece_length).then(x[: self.samples], d[: self.samples])
 
     @cached_property
     def refinement(self) -> Refinement:
         excerpt = self.excerpt
         if not excerpt or self.diverged or not self.plan.request.adapt or not np.all(self.final["adaptor.enabled"]):
             return Refinement({})
-        return self.system.refined(self, *excerpt.joined()) if excerpt.pieces or excerpt.chunks else Refinement({})
+        return self.system.refined(self, *excerpt.joined())
 
     def finished(self, address: str) -> Any:
         """A learned value of the model. `final` has that of the adaptive pass."""
@@ -100,7 +103,7 @@ class PlantResult(GuardedResult):
         system, excerpt = self.system, self.excerpt
         if system.decides_later:
             return not np.any(self.final["adaptor.in_motion"])
-        if system.prewindowed is not None or not excerpt or not (excerpt.pieces or excerpt.chunks):
+        if system.prewindowed is not None or not excerpt:
             return False
         return ends_at_once(excerpt.joined()[1], system.reach)
 
@@ -108,23 +111,49 @@ class PlantResult(GuardedResult):
 Outcome = TypeVar("Outcome", bound=PlantResult)
 
 
+def _as_array(chunk: Any) -> Array:
+    """A chunk that a simulation has accepted. Only a masked one needs more than NumPy's quick conversion."""
+    return as_numbers(chunk, "chunk") if isinstance(chunk, np.ndarray) else np.asarray(chunk)
+
+
 class PlantStream(Stream[Outcome]):
     """A stream that keeps an excerpt of its signals, so that its model is finished as a run's is."""
 
-    _excerpt: Excerpt | None = None
+    _tape: Tape | None = None
 
     def __call__(self, x: Any, d: Any = None) -> Outcome:
-        result, excerpt = super().__call__(x, d), self._excerpt
-        if excerpt is None or excerpt.end != result.start:  # the simulation has been reset, or fed directly
-            excerpt = Excerpt.empty(result.system.piece_length, result.start)
-        x, d = as_samples(x, "x", allow_empty=True), as_samples(d, "d", allow_empty=True)
-        result.excerpt = self._excerpt = excerpt.then(x, d)
-        return result
+        # One sample a call is common, so the usual path makes as few calls as it can.
+        if x is None or d is None:
+            return super().__call__(x, d)  # which refuses them
+        fed, tape = self.simulation.feed(input=x, desired=d), self._tape
+        start, end = fed.start, fed.start + fed.samples
+        if type(x) is not np.ndarray or type(d) is not np.ndarray:
+            x, d = _as_array(x), _as_array(d)
+        if tape and tape.end == start and end < tape.limit and x.dtype == tape.x_type and d.dtype == tape.d_type:
+            tape.x += x.tobytes()
+            tape.d += d.tobytes()
+            tape.end = end
+        else:
+            tape = self._tape = self._next_tape(start, np.atleast_1d(x), np.atleast_1d(d))
+        fed.tape = tape  # type: ignore[attr-defined]
+        return self.system.as_result(fed)
 
     def flush(self) -> Outcome:
         result = super().flush()
-        result.excerpt = self._excerpt if self._excerpt and self._excerpt.end == result.start else None
+        result.tape = self._tape_up_to(result.start)
         return result
+
+    def _tape_up_to(self, sample: int) -> Tape | None:
+        """None if the simulation has since been reset, or fed directly."""
+        return self._tape if self._tape and self._tape.end == sample else None
+
+    def _next_tape(self, start: int, x: Array, d: Array) -> Tape | None:
+        tape = self._tape_up_to(start)
+        if not len(x):
+            return tape
+        before = tape.until(start) if tape else Excerpt(self.system.piece_length, start)
+        types = [np.dtype(float) if signal.dtype.hasobject else signal.dtype for signal in (x, d)]
+        return Tape(before.then(as_numbers(x, "x"), as_numbers(d, "d")), *types)
 
 
 class PlantModel(System[Outcome]):

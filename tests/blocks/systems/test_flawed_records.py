@@ -137,7 +137,7 @@ def test_several_complex_channels_are_mended():
 def test_an_excerpt_is_bounded_and_keeps_the_experiment():
     x = 1e-3 * np.random.default_rng(0).standard_normal(100_000)
     x[3000] = 1
-    times, kept, _ = Excerpt.empty(100).then(x, x).joined()
+    times, kept, _ = Excerpt(100).then(x, x).joined()
     assert len(times) == 100 * MOST_PIECES and {2999, 3000, 3199, len(x) - 1} <= set(times)
     np.testing.assert_array_equal(kept[:, 0], x[times])
 
@@ -147,3 +147,63 @@ def test_a_flaw_does_not_change_the_orders_that_are_chosen(flaw):
     _, x, d = record(SYSTEMS[2], noise(), seed=1)
     x, d = x + FLAWS[flaw][0], d + FLAWS[flaw][1] + 0.05 * noise(1)[PAST:]
     assert OutputErrorIIR.choose_orders(x, d, poles=[1, 2, 3], delay=[0, 1]).system == SYSTEMS[2]
+
+
+def test_a_stream_keeps_chunks_of_every_form():
+    system, (_, x, d) = SYSTEMS[0], record(SYSTEMS[0], np.tile(noise(), 2))
+    x, d = np.round(100 * x), np.round(100 * d) + 1e4 * (np.arange(len(d)) == 50)
+    forms = [np.array, np.ndarray.tolist, np.float32, np.int32, np.ma.array, np.vstack, lambda row: row.astype(object)]
+    stream = system.stream()
+    *_, early = map(stream, x[:600].tolist(), d[:600].tolist())
+    for at in range(600, len(x), 20):
+        form = forms[at // 100 % len(forms)]
+        last = stream(form(x[at : at + 20]), form(d[at : at + 20]))
+    np.testing.assert_array_equal(last.weights, system.run(x, d).weights)
+    np.testing.assert_array_equal(early.weights, system.run(x[:600], d[:600]).weights)
+
+
+def resonance(x):
+    return lfilter([0.2], [1, -1.4, 0.6], x)
+
+
+def heavy_tailed(random):
+    return random.standard_t(2, 2000)
+
+
+def stairs(random):
+    return np.repeat(random.standard_normal(10), 200)
+
+
+# An input, a plant that the model cannot match, and the size of some colored noise in d.
+MISFITS = {
+    "output saturates": (heavy_tailed, lambda x: np.tanh(resonance(x)), 0),
+    "input saturates": (heavy_tailed, lambda x: resonance(np.tanh(x / 2)), 0),
+    "levels saturate": (stairs, lambda x: resonance(np.tanh(x / 2)), 0),
+    "slow tail": (stairs, lambda x: resonance(x) + lfilter([0.005], [1, -0.99], x), 0),
+    "colored noise": (lambda random: random.standard_normal(2000), resonance, 0.1),
+}
+
+
+@pytest.mark.parametrize("system", [SystemIdentifier(24), SYSTEMS[1]], ids=repr)
+@pytest.mark.parametrize("kind", MISFITS)
+def test_a_misfit_is_not_taken_for_a_flaw(system, kind):
+    source, plant, size = MISFITS[kind]
+    for random in map(np.random.default_rng, range(100, 103)):
+        x, new_x = source(random), source(random)
+        d = plant(x) + lfilter([size], [1, -0.97], random.standard_normal(len(x)))
+        d += NOISE * random.standard_normal(len(x))
+        fits = [system.replace(refine=refine).run(x, d).validate(new_x, plant(new_x)).fit for refine in (False, True)]
+        assert fits[1] > fits[0] - 2
+
+
+@each_system
+def test_clicks_are_found_in_a_heavy_tailed_input(system):
+    response, x, d = record(system, np.random.default_rng(0).standard_t(3, len(TIME)))
+    assert miss(system.run(x + pulse_at(333, 30) + pulse_at(900, 1e4), d), response) < NOISE
+
+
+@each_system
+def test_predictions_go_on_from_where_a_drift_ended(system):
+    _, x, d = record(system, noise())
+    predicted = system.run(x, d + np.linspace(0, 5, len(d))).predict(x)
+    np.testing.assert_allclose(predicted[-1000:], d[-1000:] + 5, atol=0.05)
