@@ -41,7 +41,7 @@ from .loading import (
     solve_lower,
     solve_upper,
 )
-from .wanted_signal import Wanted, hear, leave_out
+from .wanted_signal import Wanted, hear, keeps_more, leave_out, search_period
 
 OVERSHOOT = 1.05  # of the radius. Weights that a turn of the beam takes beyond it get a new loading at once.
 
@@ -64,7 +64,8 @@ class MinimumVariance(Block):
     forgetting: above 0, up to 1.
     likeness: if given, the wanted signal is left out of R, with its coherent reflections, so it is not cancelled. A
         lone wave passes for that signal if its squared correlation with the first of `waves` reaches this.
-        Sensors that are dead, stuck or copies of each other then get no weight.
+        Sensors that are dead, stuck or copies of each other then get no weight. If that signal comes to be heard
+        differently, as when a sensor's gain changes, R starts again from the last few hundred samples.
     factor: Cholesky's factor of the loaded R, with its diagonal inverted. It is learned, and 0 gives the fixed beam.
     feedback: optionally, that of a criterion whose error is y. Each sample then counts |feedback / y| times.
 
@@ -86,6 +87,8 @@ class MinimumVariance(Block):
     faulty = State(real=True)  # the share of the sensors
     _sums = LoadedCovariance()
     _wanted = Wanted()
+    _recent = LoadedCovariance()  # these two are for the last few hundred samples alone
+    _recent_wanted = Wanted()
     _sensors = Sensors()
     _weight = State(real=True, initial=1)  # of the last sample
     _whitened = State(("constraints", "n"), scratch=True)
@@ -149,6 +152,8 @@ class MinimumVariance(Block):
         _fixed: Vector,
         _sums: LoadedCovariance,
         _wanted: Wanted,
+        _recent: LoadedCovariance,
+        _recent_wanted: Wanted,
         _sensors: Sensors,
         faulty: Vector,
         _weight: Vector,
@@ -161,7 +166,10 @@ class MinimumVariance(Block):
             add_scaled(_sums.covariance[i], _weight[0] * conj(input[i]), input)
         if likeness is not None:
             hear(_wanted, input, _weight[0])
-            watch(_sensors, input)
+            hear(_recent_wanted, input, _weight[0])
+            watch(_sensors, input, waves[0])
+            for i in range(len(input)):
+                add_scaled(_recent.covariance[i], _weight[0] * conj(input[i]), input)
         _sums.clock += 1
         if radius is not None and norm2(weights) - norm2(_fixed) > (OVERSHOOT * radius) ** 2:
             _sums.period = 0
@@ -172,6 +180,15 @@ class MinimumVariance(Block):
                 if likeness is None:
                     load(_sums, _sums.covariance, least, radius, factor, _basis, _whitened, _fixed, _free)
                 else:
+                    if _recent_wanted.count >= search_period(len(input)):
+                        screen(_sensors, _recent.covariance, waves[0])
+                        floor = least_loading(_recent.covariance, _sums.prior)
+                        leave_out(_recent_wanted, _sensors.covariance, factor, _sensors.wave, floor, likeness)
+                        load(_recent, _recent_wanted.others, floor, radius, factor, _basis, _whitened, _fixed, _free)
+                        adaptive_part(_free, factor, _basis, _whitened, _fixed)
+                        add_scaled(_free, 1.0, _fixed)
+                        if start_again(_sums, _wanted, _recent, _recent_wanted, weights, _free, likeness):
+                            least = floor
                     share = screen(_sensors, _sums.covariance, waves[0]) / len(input)
                     if abs(share - faulty[0]) * len(input) > 0.5:
                         faulty[0], _wanted.wait = share, 0
@@ -182,6 +199,27 @@ class MinimumVariance(Block):
                 scale(_sums.covariance[i], forgetting**_sums.clock)
             _sums.period = min(2 * _sums.clock, len(input))
             _sums.clock = 0
+
+
+def start_again(
+    sums: LoadedCovariance,
+    wanted: Wanted,
+    recent: LoadedCovariance,
+    lately: Wanted,
+    weights: Vector,
+    rival: Vector,
+    share: Scalar,
+) -> Scalar:
+    """Empty the recent sums. They first replace the long ones if their weights, `rival`, keep more of the signal."""
+    is_stale = lately.count < wanted.count and keeps_more(lately, recent.covariance, rival, weights, share)
+    if is_stale:
+        wanted.count, wanted.wait, sums.loading = lately.count, 0, recent.loading
+        for i in range(len(weights)):
+            copy(sums.covariance[i], recent.covariance[i])
+    for i in range(len(weights)):
+        fill(recent.covariance[i], 0)
+    lately.count = lately.wait = 0
+    return is_stale
 
 
 def load(

@@ -36,6 +36,7 @@ RIPPLE_WEIGHT = 5.0  # a reflection takes two or three times as much from that s
 CAUTION = 2.0  # the probe's loading, over the signal's power and the sine of its angle to the nominal wave
 PROBE_STEPS = 4
 SHORTEST_PERIOD, PERIOD_PER_SENSOR = 256, 16  # samples between searches
+LEAST_KEPT = 0.95  # of the wanted amplitude that rival weights give
 TURNED = 0.9  # of the wave's likeness to what it was, below which it searches at once
 
 
@@ -56,6 +57,10 @@ class Wanted(StateGroup):
     work = State((4, "n"), scratch=True)
 
 
+def search_period(sensors: int) -> int:
+    return max(SHORTEST_PERIOD, PERIOD_PER_SENSOR * sensors)
+
+
 def hear(wanted: Wanted, sample: Vector, weight: Scalar) -> None:
     if norm2(sample) > 0:
         wanted.count += weight
@@ -68,7 +73,7 @@ def leave_out(wanted: Wanted, covariance: Vector, factor: Vector, wave: Vector, 
     has_turned = abs2(dot(wanted.wave, wave)) < TURNED * norm2(wanted.wave) * norm2(wave)
     if wanted.count >= 2 * n and (wanted.wait <= 0 or has_turned):
         _search(wanted, covariance, factor, wave, least, share)
-        wanted.wait = min(wanted.count / 2, max(SHORTEST_PERIOD, PERIOD_PER_SENSOR * n))
+        wanted.wait = min(wanted.count / 2, search_period(n))
     _aim_probe(wanted, covariance, factor, least)  # afresh, or it would hear a jammer that has just begun
     energy = _energy(heard, covariance, wanted.probe)
     noise = wanted.noise * wanted.count * norm2(wanted.probe)  # that part stays
@@ -76,6 +81,18 @@ def leave_out(wanted: Wanted, covariance: Vector, factor: Vector, wave: Vector, 
     for i in range(n):
         copy(wanted.others[i], covariance[i])
         add_scaled_conj(wanted.others[i], -heard[i], heard)
+
+
+def keeps_more(wanted: Wanted, covariance: Vector, rival: Vector, weights: Vector, share: Scalar) -> Scalar:
+    """Whether `rival` keeps clearly more of the wanted signal than `weights` do."""
+    found, spare = wanted.found, wanted.work[0]
+    for i in range(len(spare)):
+        spare[i] = conj(wanted.wave[i])
+    if dot(found, spare).real <= share * norm2(spare) and not _fits_but_for_one(found, spare, share):
+        return False  # it may be partly a jammer
+    if _energy(spare, covariance, rival) < _energy(spare, covariance, weights):
+        return False  # over few samples, a narrowband jammer is coherent with the signal and can cancel it
+    return abs(vdot(found, weights)) < LEAST_KEPT * abs(vdot(found, rival))
 
 
 def _energy(product: Vector, covariance: Vector, weights: Vector) -> Scalar:
@@ -96,7 +113,8 @@ def _search(wanted: Wanted, covariance: Vector, factor: Vector, wave: Vector, le
     size, overlap = norm2(found), vdot(wanted.wave, found).real
     is_faint = overlap < norm2(wave) * min(share, LEAST_SHARE)
     # A lone plane wave has no ripple, so it must be close to pass.
-    if is_faint or overlap < norm2(wave) * (share - RIPPLE_WEIGHT * _ripple(found, wave)):
+    is_close = overlap >= norm2(wave) * (share - RIPPLE_WEIGHT * _ripple(found, wave))
+    if is_faint or not (is_close or _fits_but_for_one(found, wave, share)):
         fill(found, 0)
         return
     # That estimate of the noise is high by the share of the sensors that the signals fill. The wave's rest has none.
@@ -149,6 +167,15 @@ def _project(out: Vector, wanted: Wanted, factor: Vector, limit: Scalar) -> None
             newest = (2 * limit * term[i] - last[i]) * min(k + 1, 2) - older[i]
             older[i] = last[i]
             last[i] = newest
+
+
+def _fits_but_for_one(found: Vector, wave: Vector, share: Scalar) -> Scalar:
+    """Whether the two match well without some one sensor, whose phase may have turned. Three must be left."""
+    total, size, length, least = dot(found, wave), norm2(found), norm2(wave), (1 + share) / 2
+    for i in range(len(wave) if len(wave) > 3 else 0):
+        if abs2(total - found[i] * wave[i]) > least * (size - abs2(found[i])) * (length - abs2(wave[i])):
+            return True
+    return False
 
 
 def _ripple(found: Vector, wave: Vector) -> Scalar:

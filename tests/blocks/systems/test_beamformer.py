@@ -230,3 +230,35 @@ def test_the_other_sensors_take_over_from_a_faulty_one(sensors, since, hiss):
 @pytest.mark.filterwarnings("ignore::adaflow.AdaflowWarning")
 def test_an_array_that_is_mostly_dead_is_a_problem():
     assert [each.kind for each in Beamformer(6, 10).run(X[:40] * [1, 0, 0, 0, 1, 0]).problems] == ["faulty sensors"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sensors", [4, 6])
+@pytest.mark.parametrize("change", [0.5, 2, np.exp(0.7j), 1j])
+def test_after_a_sensor_changes_the_signal_passes_as_through_the_fixed_beam(sensors, change):
+    array, random = Beamformer(sensors, 7), np.random.default_rng(300)
+    for sensor in range(sensors):
+        x, since = scene(random, 20 * array.steering(7), np.zeros(sensors)), random.integers(1500, 2000)
+        x[since:, sensor] *= change
+        beam, fixed = array.run(x), x @ array.steering(7).conj() / sensors
+        assert np.mean(np.abs(beam.output - fixed)[since + 600 :] ** 2) < (0.05 * 20) ** 2, sensor
+        assert not beam.problems
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::adaflow.AdaflowWarning")
+@pytest.mark.parametrize(("sensors", "angle"), [(2, 7), (3, 7), (4, 7), (4, 0)])
+def test_a_copy_among_few_sensors_is_a_problem(sensors, angle):
+    array = Beamformer(sensors, angle)
+    x = scene(np.random.default_rng(0), 10 * array.steering(angle), 30 * array.steering(-40), 600)
+    assert not array.run(x).problems and not array.run(np.round(x / 4)).problems
+    assert not array.run(np.outer(x[:, 0], array.steering(angle))).problems
+    x[300:, 0] = x[300:, -1]
+    assert [each.kind for each in array.run(x).problems] == ["faulty sensors"]
+
+
+@pytest.mark.slow
+def test_a_jammer_that_is_coherent_over_a_short_time_does_not_shorten_the_memory():
+    array, tones = Beamformer(6, 7), np.exp(1j * np.outer(np.arange(6000), [0.1, 0.103]))
+    x = tones * [10, 100] @ array.steering([7, -35]) + scene(np.random.default_rng(0), np.zeros(6), np.zeros(6), 6000)
+    assert np.mean(np.abs(array.run(x).output - 10 * tones[:, 0])[4000:] ** 2) < (0.2 * 10) ** 2
