@@ -35,10 +35,9 @@ from ..operators.stack import Stack
 from ..operators.sum import Sum
 from ..sources.ports import Input
 from ..synapses.recursive import MOST_POLES, RecursiveSynapse
-from .batch_fit import Fit, OutputErrorRecord, Record, simulate
+from .batch_fit import Fit, OutputErrorRecord, Record, energy, simulate
 from .boards import insert, supervised, whiten
-from .excerpt import MOST_PIECES
-from .experiment import active_samples, preferring_no_offset
+from .experiment import active_samples, explains_most, preferring_no_offset
 from .mending import Mended, without_flaws
 from .model_check import ModelCheck, check_model, paired
 from .plant_model import PlantModel, PlantResult, with_bias
@@ -46,6 +45,7 @@ from .plant_model import PlantModel, PlantResult, with_bias
 GRADIENT_MEMORY = 1000  # samples; the gradient changes as the poles move
 FORGETTING = 0.999
 PIECE_LENGTH = 1024  # samples
+LATEST, MOST_COMPARED = 512, 8192  # samples: that show the present plant, and that `choose_orders` fits
 FIRST_RESPONSE = 64  # samples
 MOST_REFINED_WEIGHTS = 64
 MOST_CANDIDATES = 10_000
@@ -131,6 +131,18 @@ def _simulates_better(record: Record, fit: Fit, other: Fit) -> bool:
     return fit.is_stable and (not other.is_stable or record.simulated(fit)[1].cost < record.simulated(other)[1].cost)
 
 
+def _has_forgotten(record: Record, fit: Fit, adaptive: Fit, active: Array) -> bool:
+    """Whether x has left most of the band, as a sweep does, while one model still suits the whole record."""
+    times = np.flatnonzero(active * record.counts)
+    if len(times) < 4 * LATEST or not active[-LATEST:].all() or not explains_most(record, fit):
+        return False
+    if not adaptive.is_stable:
+        return True
+    whole, recent = (record.simulated(each)[1].residual[times] for each in (fit, adaptive))
+    has_changed = np.var(whole[-LATEST:]) > 2 * max(np.var(recent[-LATEST:]), np.var(whole) / 4)
+    return 2 * energy(whole) < energy(recent) and not has_changed
+
+
 class AdaptiveIIR(PlantModel[TransferFunction]):
     """The weights are b, without its leading zeros, and then -a[1:]."""
 
@@ -178,7 +190,7 @@ class AdaptiveIIR(PlantModel[TransferFunction]):
         widest = EquationErrorIIR(max(each.delay + each.zeros for each in systems), max(values[1]))
         x, d = without_flaws(widest.record(x, d))
         x, d = x - x[:split].mean(axis=0), d - d[:split].mean()
-        fitted, fits = slice(max(split - MOST_PIECES * PIECE_LENGTH, 0), split), {}
+        fitted, fits = slice(max(split - MOST_COMPARED, 0), split), {}
         for system in systems:
             fit = system.fit_to(system.record(x[fitted], d[fitted]))
             with np.errstate(all="ignore"):
@@ -247,6 +259,8 @@ class EquationErrorIIR(AdaptiveIIR):
     ) -> dict[str, Any]:
         """A flawless record keeps the adaptive pass's model. The batch fit forgets as that does, but not while idle."""
         active = active_samples(whole := readings[0].record)
+        if _has_forgotten(whole, readings[0].fit, self._adaptive_fit(result, whole), active):
+            return with_bias([preferring_no_offset(whole, readings[0].fit)], level)
         may_stand = whole.in_motion and not result.began_at_rest and not whole.spacing
         if may_stand and active.all() and not readings[0].clicks:
             return {}

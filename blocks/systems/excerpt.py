@@ -6,7 +6,7 @@ import numpy as np
 
 from adaflow.kit import Array
 
-MOST_PIECES = 8
+MOST_PIECES = 16
 NEIGHBOR_SHARE = 0.1  # of a piece's energy; those beside it hold the state before it and the response after it
 
 
@@ -21,7 +21,7 @@ class Piece(NamedTuple):
 
 
 class Excerpt(NamedTuple):
-    """The latest samples, and the earlier pieces in which x moved most for their age. So idle time displaces nothing.
+    """The latest samples, and pieces spread over the record where x moved. So a sweep keeps all its bands.
 
     length: of a piece. end: the sample after the last. pieces: the full ones. latest: the samples after those.
     """
@@ -86,5 +86,6 @@ def _with_piece(pieces: tuple[Piece, ...], new: Piece) -> tuple[Piece, ...]:
     kept = [*pieces[:-1], last._replace(worth=max(last.worth, NEIGHBOR_SHARE * energy))]
     if len(kept) == MOST_PIECES:
         # Of equals the earliest stays, since a step at sample 0 or a free decay shows no energy in x.
-        del kept[min(reversed(range(len(kept))), key=lambda i: kept[i].worth / (new.start - kept[i].start))]
+        starts = [2 * kept[0].start - new.start, *(piece.start for piece in kept), new.start]
+        del kept[min(reversed(range(len(kept))), key=lambda i: kept[i].worth * (starts[i + 2] - starts[i]) ** 2)]
     return (*kept, new._replace(energy=energy, worth=max(energy, NEIGHBOR_SHARE * last.energy)))

@@ -5,7 +5,7 @@ import numpy as np
 
 from adaflow.kit import Adaptor, Array, Breadboard, Criterion, Problem, as_samples, option, size
 
-from .batch_fit import ONE, Record, energy
+from .batch_fit import ONE, Fit, Record, energy
 from .boards import real_numbers, supervised
 from .experiment import preferring_no_offset
 from .mending import Mended
@@ -62,6 +62,18 @@ class Model(PlantResult):
         return np.tensordot(self.impulse_response, np.exp(-2j * np.pi * turns), axes=1)
 
 
+def _drawn_to(record: Record, fit: Fit, adaptive: Array) -> Fit:
+    """The fit, but with the adaptive pass's weights in the directions that an excerpt does not excite."""
+    columns = record.slopes(fit)
+    columns = record.counts[:, np.newaxis] * (columns - record.bias * record.baseline.of(columns))
+    gram, swing = columns.conj().T @ columns, energy(record.counts * (record.d - fit.baseline))
+    # The prior is that one weight's error could explain all of d.
+    share = max(fit.cost / (swing or 1) / len(columns), 1e-14)
+    prior = share * np.where(gram.diagonal() == 0, 1, gram.diagonal().real)
+    change = np.linalg.solve(gram + np.diag(prior), prior * (adaptive - fit.b).ravel())
+    return record.judged(ONE, fit.b + change.reshape(fit.b.shape))
+
+
 class SystemIdentifier(PlantModel[Model]):
     """Learns an FIR model of the plant that turned x into d. `output` is the model's, and `error` is d - output.
 
@@ -110,7 +122,10 @@ class SystemIdentifier(PlantModel[Model]):
             chance = WEIGHT_COST * (record.size + 4) * fit.cost / np.count_nonzero(record.counts)
             is_worse = excess > chance + PRIOR_MISFIT * energy(record.d - fit.baseline)
             if is_worse or (is_whole and (clicks or record.spacing or (level.any() and not record.in_motion))):
-                return with_bias([preferring_no_offset(*reading[:2]) for reading in readings], level)
+                fits = [preferring_no_offset(*reading[:2]) for reading in readings]
+                if not is_whole:
+                    fits = list(map(_drawn_to, (reading.record for reading in readings), fits, rows))
+                return with_bias(fits, level)
         return {}
 
     def problems_in(self, result: Model, x: Array | None, d: Array | None) -> Iterable[Problem]:

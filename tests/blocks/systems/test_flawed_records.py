@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from scipy.signal import lfilter
+from scipy.signal import chirp, lfilter
 
 from adaflow.blocks import EquationErrorIIR, L2Criterion, OutputErrorIIR, SystemIdentifier
 from adaflow.blocks.systems.excerpt import MOST_PIECES, Excerpt
@@ -207,3 +207,11 @@ def test_predictions_go_on_from_where_a_drift_ended(system):
     _, x, d = record(system, noise())
     predicted = system.run(x, d + np.linspace(0, 5, len(d))).predict(x)
     np.testing.assert_allclose(predicted[-1000:], d[-1000:] + 5, atol=0.05)
+
+
+@each_system
+@pytest.mark.parametrize(("band", "drift"), [((0, 0.5), 0), ((0.5, 0), 0.5)])
+def test_a_long_sweep_teaches_every_band(system, band, drift):
+    time = np.arange(48_000)
+    response, x, d = record(system, chirp(time, band[0], len(time), band[1]))
+    assert miss(system.run(x, d + np.linspace(0, drift, len(d))), response) < 10 * NOISE
