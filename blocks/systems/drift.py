@@ -18,11 +18,54 @@ FORECASTS = 32  # the parts of a record, of which the earlier ones forecast the 
 CLEAR_SKILL = 0.5  # of those forecasts. With less, a baseline counts only if it refutes the plain model.
 BEND_POWERS = (2, 3)
 STATE_RATIO = 4.0  # of the energy that a tail's first state may add to that of its response
+MOST_JUMPS, JUMP_SPAN = 3, 16  # and the samples on each side that show one
+JUMP_RATIO = 5.0  # of the upper quartile of such changes
+HELD_SHARE = 0.02  # of the swing of x, below which its usual step lies
+JUMP_PROOF = 16.0  # of the cost without x to that with it; a step in x is the experiment, and no jump
 ROUNDING = 1e-20  # of the energy of d
 
 
 def allowing_for_drift(record: Record, near: Fit | None = None) -> tuple[Record, Fit]:
     """The record with the simplest baseline that the data call for, and its fit."""
+    record, fit = _with_smooth_baseline(record, near)
+    for _ in range(MOST_JUMPS if record.bias else 0):
+        if not (jumped := _with_jump(record, fit)):
+            break
+        record, fit = jumped
+    return record, fit
+
+
+def _with_jump(record: Record, fit: Fit) -> tuple[Record, Fit] | None:
+    """The baseline may jump where a signal does, if that halves the cost and x still explains the rest."""
+    length, known = len(record.d), np.flatnonzero(record.counts)
+    if len(known) < max(4 * SHORTEST_SPACING, 8 * record.size) or fit.cost <= ROUNDING * energy(record.d):
+        return None
+    steps = np.abs(np.diff(record.x, axis=0)).sum(axis=1)
+    if np.quantile(steps, 0.9) <= HELD_SHARE * np.abs(record.x - record.x.mean(axis=0)).mean():
+        return None  # x holds its levels, so its steps are the experiment
+    simulated = record.simulated(fit)[1]
+    found = (_jump_in(signal[known]) for signal in (*record.x.T, record.d, simulated.residual + simulated.baseline))
+    for time in dict.fromkeys(int(known[index]) for index in found if index):
+        nearby = np.abs(np.arange(length) - time) <= JUMP_SPAN + record.reach  # the plant's response blurs the time
+        if nearby[list(record.joins)].any():
+            continue
+        joins, weights = tuple(sorted([*record.joins, time])), record.weights * ~nearby
+        jumping = replace(record, joins=joins, weights=weights, spacing=length, persistence=1.0)
+        if 2 * (jumped := jumping.fit()).cost < fit.cost:
+            simulating, simulated = jumping.simulated(jumped)
+            if JUMP_PROOF * simulated.cost < simulating.judged(jumped.a, 0 * jumped.b).cost:
+                return jumping, jumped
+    return None
+
+
+def _jump_in(signal: Array) -> int | None:
+    """Where the signal's level changes most, if that stands out."""
+    sums = np.convolve(signal, np.ones(JUMP_SPAN), "valid")
+    changes = np.abs(sums[JUMP_SPAN:] - sums[:-JUMP_SPAN])
+    return int(np.argmax(changes)) + JUMP_SPAN if changes.max() > JUMP_RATIO * np.quantile(changes, 0.75) else None
+
+
+def _with_smooth_baseline(record: Record, near: Fit | None) -> tuple[Record, Fit]:
     record, length = replace(record, spacing=None, persistence=1.0), len(record.d)
     plain = record.fit(near)
     finest: float = max(SHORTEST_SPACING, SPACING_PER_TAP * len(record.lags))

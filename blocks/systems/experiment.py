@@ -32,6 +32,17 @@ def ends_at_once(x: Array, reach: int) -> bool:
     return bool(x.any() and np.all(np.abs(later - later[:1]) <= QUIET_SHARE**0.5 * swing))
 
 
+def lost_rows(x: Array, d: Array) -> Array:
+    """Where a logger wrote zeros for every signal, though each stays far from zero otherwise and x keeps moving."""
+    rows = np.column_stack([x, d])
+    is_zero = ~rows.any(axis=1)
+    others = rows[~is_zero & ~np.isnan(rows).any(axis=1)]
+    if not is_zero.any() or len(others) < BLOCK:
+        return np.zeros(len(rows), bool)
+    is_far = np.all(np.quantile(np.abs(others), 0.01, axis=0) > others.std(axis=0))
+    return np.asarray(is_zero & is_far & (np.count_nonzero(np.diff(others[:, 0])) > BLOCK))
+
+
 def resting_level(record: Record) -> Rest:
     """For a record from rest: the likeliest of zero and x's first and last levels, unless the data prefer another."""
     x, zero = record.x, 0 * record.x[0]

@@ -19,7 +19,7 @@ from .batch_fit import Fit, Record
 from .boards import GuardedResult, filter_board, learning_after
 from .drift import allowing_for_drift
 from .excerpt import Excerpt, Tape
-from .experiment import Rest, ends_at_once, explains_most, is_bare_step, refutes, resting_level
+from .experiment import Rest, ends_at_once, explains_most, is_bare_step, lost_rows, refutes, resting_level
 from .mending import Mended, mended
 
 LONE_TAP_RATIO = 3.0  # of the first tap to the largest other; an offset in d would all go to that tap
@@ -119,6 +119,7 @@ def _as_array(chunk: Any) -> Array:
 class PlantStream(Stream[Outcome]):
     """A stream that keeps an excerpt of its signals, so that its model is finished as a run's is."""
 
+    system: "PlantModel[Outcome]"
     _tape: Tape | None = None
 
     def __call__(self, x: Any, d: Any = None) -> Outcome:
@@ -210,6 +211,8 @@ class PlantModel(System[Outcome]):
 
     def refined(self, result: Outcome, times: Array, x: Array, d: Array) -> Refinement:
         """Fit each output to the samples at `times`."""
+        lost = lost_rows(x, d) & self.has_bias & (self.values["criterion"] is None)
+        times, x, d = times[~lost], x[~lost], d[~lost]
         joins = tuple(int(gap) + 1 for gap in np.flatnonzero(np.diff(times) > 1))
         records = [replace(self.record(x, column), joins=joins).without(np.isnan(column)) for column in d.T]
         is_resized = np.size(result.final["synapse.weights"]) != len(records) * records[0].size
@@ -228,6 +231,7 @@ class PlantModel(System[Outcome]):
                 rest, level, readings = start, start.level, from_rest
         if not readings:
             return Refinement({})
+        readings = [reading._replace(clicks=reading.clicks + int(lost.sum())) for reading in readings]
         values = self.values_from(result, readings, level, is_whole=len(times) == times[-1] + 1)
         refuted: tuple[str, ...] = ()
         if values and all(explains_most(*reading[:2]) for reading in readings):

@@ -215,3 +215,20 @@ def test_a_long_sweep_teaches_every_band(system, band, drift):
     time = np.arange(48_000)
     response, x, d = record(system, chirp(time, band[0], len(time), band[1]))
     assert miss(system.run(x, d + np.linspace(0, drift, len(d))), response) < 10 * NOISE
+
+
+@each_system
+@pytest.mark.parametrize(("in_x", "in_d"), [(3, 0), (20, 0), (0, 3), (0, 20)])
+def test_an_offset_may_jump(system, in_x, in_d):
+    response, x, d = record(system, noise())
+    later = TIME[PAST:] >= 800
+    assert miss(system.run(x + in_x * later, d + in_d * later), response) < NOISE
+
+
+@each_system
+@pytest.mark.parametrize("rows", [slice(30), slice(700, 800), slice(-200, None)], ids=str)
+def test_rows_of_zeros_among_counts_are_left_out(system, rows):
+    response, x, d = record(system, noise())
+    x, d = x + 20, d + 19
+    x[rows] = d[rows] = 0
+    assert miss(system.run(x, d), response) < NOISE
