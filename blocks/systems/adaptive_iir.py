@@ -37,6 +37,7 @@ from ..sources.ports import Input
 from ..synapses.recursive import MOST_POLES, RecursiveSynapse
 from .batch_fit import Fit, OutputErrorRecord, Record, energy, simulate
 from .boards import insert, supervised, whiten
+from .excerpt import joins_in
 from .experiment import active_samples, explains_most, preferring_no_offset
 from .mending import Mended, without_flaws
 from .model_check import ModelCheck, check_model, paired
@@ -46,6 +47,7 @@ GRADIENT_MEMORY = 1000  # samples; the gradient changes as the poles move
 FORGETTING = 0.999
 PIECE_LENGTH = 1024  # samples
 LATEST, MOST_COMPARED = 512, 8192  # samples: that show the present plant, and that `choose_orders` fits
+SLOW_POLE = 0.99
 FIRST_RESPONSE = 64  # samples
 MOST_REFINED_WEIGHTS = 64
 MOST_CANDIDATES = 10_000
@@ -117,6 +119,10 @@ class Orders(NamedTuple):
 
 def denominator(weights: Array, poles: int) -> Array:
     return np.concatenate([[1], -weights[-poles:]])
+
+
+def _largest_pole(a: Array) -> float:
+    return float(np.abs(np.roots(a)).max())
 
 
 def _has_changed(record: Record, fit: Fit, adaptive: Fit, active: Array) -> bool:
@@ -277,7 +283,7 @@ class EquationErrorIIR(AdaptiveIIR):
 
     def problems_in(self, result: TransferFunction, x: Array | None, d: Array | None) -> Iterator[Problem]:
         yield from super().problems_in(result, x, d)
-        if (radius := np.abs(np.roots(result.a)).max()) >= 1:
+        if (radius := _largest_pole(result.a)) >= 1:
             yield Problem(
                 "unstable model",
                 "synapse.weights",
@@ -339,6 +345,28 @@ class OutputErrorIIR(AdaptiveIIR):
         if record.x.shape[1] > 1:
             raise DataError(f"x has shape {record.x.shape}, and OutputErrorIIR has one input. Give it one channel.")
         return record.with_proven_state(record.fit(), record.weights)
+
+    def problems_in(self, result: TransferFunction, x: Array | None, d: Array | None) -> Iterator[Problem]:
+        yield from super().problems_in(result, x, d)
+        if self._is_held_by_radius(result):
+            yield Problem(
+                "at the radius",
+                "synapse.radius",
+                f"A pole is held at radius={self.radius:g}, and the plant is slower than that. Give it radius=1.",
+            )
+
+    def _is_held_by_radius(self, result: TransferFunction) -> bool:
+        """Whether free poles would halve the cost. Only a slow adaptive model is worth the fits that tell."""
+        if not SLOW_POLE <= self.radius < 1 or result.diverged or not (excerpt := result.excerpt):
+            return False
+        if _largest_pole(denominator(result.final["synapse.weights"], self.poles)) < SLOW_POLE:
+            return False
+        if not result.refinement.values or _largest_pole(result.a) < self.radius * (1 - 1e-4):
+            return False
+        times, x, d = excerpt.joined()
+        record = replace(self.record(x - x[0], d[:, 0]), joins=joins_in(times)).without(np.isnan(d[:, 0]))
+        held = record.judged(result.a, np.atleast_2d(result.b)[:, self.delay :])
+        return 2 * replace(record, radius=1.0).fit(held).cost < held.cost
 
     def operating_point(self, result: TransferFunction, x: Array) -> Array:
         return np.reshape(result.final["x_centered.offset"] if self.has_bias else 0, 1)

@@ -76,6 +76,11 @@ class Tape:
         return self.before.then(x, d)
 
 
+def joins_in(times: Array) -> tuple[int, ...]:
+    """The kept samples that do not follow the one before."""
+    return tuple(int(gap) + 1 for gap in np.flatnonzero(np.diff(times) > 1))
+
+
 def _with_piece(pieces: tuple[Piece, ...], new: Piece) -> tuple[Piece, ...]:
     swings = new.x - (pieces[-1].x[-1] if pieces else new.x[0])
     total, length = swings.sum(axis=0), len(swings)

@@ -18,7 +18,7 @@ from ..criteria.l2 import L2Criterion
 from .batch_fit import Fit, Record
 from .boards import GuardedResult, filter_board, learning_after
 from .drift import allowing_for_drift
-from .excerpt import Excerpt, Tape
+from .excerpt import Excerpt, Tape, joins_in
 from .experiment import Rest, ends_at_once, explains_most, is_bare_step, lost_rows, refutes, resting_level
 from .mending import Mended, mended
 
@@ -213,7 +213,7 @@ class PlantModel(System[Outcome]):
         """Fit each output to the samples at `times`."""
         lost = lost_rows(x, d) & self.has_bias & (self.values["criterion"] is None)
         times, x, d = times[~lost], x[~lost], d[~lost]
-        joins = tuple(int(gap) + 1 for gap in np.flatnonzero(np.diff(times) > 1))
+        joins = joins_in(times)
         records = [replace(self.record(x, column), joins=joins).without(np.isnan(column)) for column in d.T]
         is_resized = np.size(result.final["synapse.weights"]) != len(records) * records[0].size
         if is_resized or any(np.count_nonzero(record.weights) <= record.size + 1 for record in records):

@@ -232,3 +232,11 @@ def test_rows_of_zeros_among_counts_are_left_out(system, rows):
     x, d = x + 20, d + 19
     x[rows] = d[rows] = 0
     assert miss(system.run(x, d), response) < NOISE
+
+
+@pytest.mark.filterwarnings("ignore::adaflow.AdaflowWarning")
+@pytest.mark.parametrize(("radius", "kinds"), [(0.999, ["at the radius"]), (1, [])])
+def test_a_pole_that_the_radius_holds_back_is_reported(radius, kinds):
+    x = np.random.default_rng(0).standard_normal(10_000)
+    model = OutputErrorIIR(1, 1, radius=radius).run(x, lfilter([0, 1], [1, -0.9995], x))
+    assert [problem.kind for problem in model.problems] == kinds
