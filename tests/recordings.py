@@ -68,6 +68,15 @@ class Scene:
         syllables = np.sin(np.pi * self.time / self.random.uniform(2000, 5000) + self.random.uniform(0, np.pi)) ** 4
         return signal.lfilter([0.5], [1, -1.3, 0.6], self.noise()) * (0.03 + syllables)
 
+    def knocks(self):
+        """Bursts that ring and die away, 300 to 2,000 samples apart on average, with unit power over all."""
+        gaps = self.decades(2.5, 3.3) * self.random.uniform(0.5, 1.5, self.samples // 100)
+        blows = np.isin(self.time, gaps.cumsum().astype(int)) * self.random.uniform(0.3, 1, self.samples)
+        bursts = self.noise() * signal.lfilter([1], [1, -1 + self.decades(-1.8, -0.7)], blows)
+        radius = self.random.uniform(0, 0.95)
+        ringing = signal.lfilter([1], [1, -2 * radius * np.cos(self.random.uniform(0.1, 2)), radius**2], bursts)
+        return ringing / ringing.std()
+
     def plant(self, source):
         """The source through a new decaying impulse response of unit energy, which the taps can match."""
         response = self.random.standard_normal(self.taps) * np.exp(-3 * np.arange(self.taps) / self.taps)
@@ -445,6 +454,44 @@ def small_steps_on_both(scene):
     return reference + scene.step(-1.5, 0.3), interference, wanted + scene.step(-1.5, 0.3)
 
 
+def knocks(scene):
+    """Between them, the reference holds only its own hiss, which would teach the weights to be zero."""
+    source, level = scene.knocks(), scene.decades(-3, -0.5)
+    return source + scene.noise(level * scene.decades(-3, -1.3)), scene.plant(source), scene.noise(level)
+
+
+def knocks_on_a_talker(scene):
+    source = scene.knocks()
+    return source + scene.noise(1e-3), scene.plant(source), 0.3 * scene.talker()
+
+
+def knocks_with_offsets(scene):
+    reference, interference, wanted = knocks(scene)
+    return reference + scene.decades(0, 3), interference, wanted + scene.decades(0, 3)
+
+
+def knocks_on_a_new_path(scene):
+    source = scene.knocks()
+    interference = np.where(scene.before, scene.plant(source), scene.plant(source))
+    return source + scene.noise(1e-4), interference, scene.noise(0.1)
+
+
+def knocks_over_noise(scene):
+    return scene.heard(scene.noise() + scene.decades(0, 1.5) * scene.knocks())
+
+
+def knocks_on_the_reference_alone(scene):
+    reference, interference, wanted = scene.heard(scene.noise())
+    return reference + 10 * scene.knocks() * (scene.time < 2 * scene.event), interference, wanted
+
+
+def knocks_on_both_sensors(scene):
+    """They come by another path than the noise, and stop."""
+    reference, interference, wanted = scene.heard(scene.noise())
+    source = 10 * scene.knocks() * (scene.time < 2 * scene.event)
+    return reference + source, interference + scene.plant(source), wanted
+
+
 def speech_under_noise(scene):
     return scene.heard(scene.noise(), scene.excerpt(_speech(scene.data, "pyaec_render")))
 
@@ -505,7 +552,12 @@ FAULTS = _named(
 )  # fmt: skip
 # Noise so slow that a swing of it could pass for a change of a sensor's offset.
 SLOW_NOISES = _named(oversampled_hum, slow_swell_under_noise)
-KINDS = BASIC | MISHAPS | WIDE | REAL | HELD_OUT | FAULTS | SLOW_NOISES
+# All but the first of these were written only after the canceller's knock filter had been designed.
+KNOCKS = _named(
+    knocks, knocks_on_a_talker, knocks_with_offsets, knocks_on_a_new_path, knocks_over_noise,
+    knocks_on_the_reference_alone, knocks_on_both_sensors,
+)  # fmt: skip
+KINDS = BASIC | MISHAPS | WIDE | REAL | HELD_OUT | FAULTS | SLOW_NOISES | KNOCKS
 # A filter with no constant term cannot clean these.
 WITH_OFFSETS = {
     "offsets",

@@ -23,6 +23,7 @@ from .hum_gate import HumGate
 from .idle import IdleDetector, IdleSelector
 from .iir import IIRFilter
 from .jumps import JumpDetector
+from .knocks import KnockDetector
 from .laguerre import LaguerreMemory
 from .mains_tracker import MainsTracker
 from .notch import AdaptiveNotch
@@ -31,6 +32,7 @@ from .paired_offsets import PairedOffsetRemover
 from .pops import PopBlocker, SurgeDetector
 from .rates import Downsample, Upsample
 from .rehearsal import Rehearsal
+from .selector import EstimateSelector
 from .short_time import InverseShortTimeFFT, ShortTimeFFT
 from .silence import SilenceMask
 from .spectrum_whitener import SpectrumWhitener
@@ -57,6 +59,7 @@ __all__ = [
     "DriveGuard",
     "DriveTrim",
     "EstimateGuard",
+    "EstimateSelector",
     "EyeMonitor",
     "FIRBank",
     "FIRFilter",
@@ -67,6 +70,7 @@ __all__ = [
     "IdleSelector",
     "InverseShortTimeFFT",
     "JumpDetector",
+    "KnockDetector",
     "LaguerreMemory",
     "MainsTracker",
     "OffsetRemover",

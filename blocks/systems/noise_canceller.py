@@ -1,17 +1,26 @@
-from adaflow.kit import Adaptor, Breadboard, Criterion, System, option, size
+from typing import Any
+
+import numpy as np
+
+from adaflow.kit import Adaptor, Breadboard, Criterion, Result, System, option, size
 
 from ..adaptors.kalman_step import KalmanStepAdaptor
 from ..adaptors.least_squares.rls import RLSAdaptor
+from ..adaptors.nlms import NLMSAdaptor
 from ..criteria.l2 import L2Criterion
 from ..memories.band_guard import BandGuard
 from ..memories.covariance_whitener import CovarianceWhitener
 from ..memories.delay import Delay
 from ..memories.drift_detector import DriftDetector
+from ..memories.knocks import KnockDetector
+from ..memories.offsets import OffsetRemover
 from ..memories.pops import PopBlocker, SurgeDetector
+from ..memories.selector import EstimateSelector
 from ..memories.spectrum_whitener import SpectrumWhitener
 from ..memories.tap_delay import TapDelay
 from ..operators.difference import Difference
 from ..operators.sum import Sum
+from ..operators.switch import Switch
 from ..sources.ports import Input, Output
 from ..synapses.linear import LinearSynapse
 from .boards import GuardedResult, filter_board, insert, supervised, whiten
@@ -19,6 +28,7 @@ from .boards import GuardedResult, filter_board, insert, supervised, whiten
 MOST_COVARIANCE_TAPS = 128
 MEMORY_PER_TAP = 128  # samples, so that the weights' own noise is 24 dB below the wanted signal
 SHORTEST_MEMORY = 4096
+KNOCK_MEMORY_PER_TAP, SHORTEST_KNOCK_MEMORY = 16, 512  # samples of knocks
 
 
 class NoiseCanceller(System[GuardedResult]):
@@ -65,8 +75,18 @@ class NoiseCanceller(System[GuardedResult]):
             board.add(recording := "lag", Delay(self.delay)).connect("desired", "lag")
         self._add_learner(board, recording)
         self._add_guard(board)
+        self._add_knock_filter(board, recording)
+        self._add_selector(board)
         board.add("criterion", L2Criterion()).connect(recording, "criterion.desired")
-        return board.connect("guard", "output").connect("guard", "criterion.error", "error")
+        return board.connect("selector", "output").connect("selector", "criterion.error", "error")
+
+    def weights_in(self, result: Result) -> Any:
+        """Those of the knock filter, for each channel in which it has proved to be the better one."""
+        weights = super().weights_in(result)
+        if "selector" not in self.parts:
+            return weights
+        proven = np.reshape(result.final["selector.proven"], (*weights.shape[:-1], 1))
+        return np.where(proven, result.final["knock_synapse.weights"], weights)
 
     def _add_learner(self, board: Breadboard, recording: str) -> None:
         """Learn from both signals through the same high-pass filter, which leaves the path between them as it is."""
@@ -91,7 +111,28 @@ class NoiseCanceller(System[GuardedResult]):
 
     def _add_guard(self, board: Breadboard) -> None:
         """Apply the same weights to the references with their slow parts, and subtract as much of that as helps."""
-        board.add("line", TapDelay(self.taps)).add("estimate", board["synapse"]).add("guard", BandGuard())
-        board.connect("x_varying.centered", "line", "estimate", "guard.wide")
-        board.connect("synapse.weights", "estimate.weights").connect("synapse", "guard")
+        board.add("line", TapDelay(self.taps)).add("wide", board["synapse"]).add("guard", BandGuard())
+        board.connect("x_varying.centered", "line", "wide", "guard.wide")
+        board.connect("synapse.weights", "wide.weights").connect("synapse", "guard")
         board.connect("d_varying", "guard.desired").connect("d_varying.centered", "guard.wide_desired")
+
+    def _add_knock_filter(self, board: Breadboard, recording: str) -> None:
+        """The learner discounts loud moments, which may be faults. This plain filter learns from them alone."""
+        memory = max(SHORTEST_KNOCK_MEMORY, KNOCK_MEMORY_PER_TAP * self.taps)
+        rule = RLSAdaptor(1 - 1 / memory) if self.taps <= MOST_COVARIANCE_TAPS else NLMSAdaptor(0.5)
+        board.add("knock", KnockDetector(self.taps)).add("knock_adaptor", rule)
+        board.connect("x_varying", "knock", "knock_adaptor.enabled")
+        # A PopBlocker may take a thump for a pop, so these signals lose only their steady offsets.
+        board.add("x_plain", OffsetRemover()).add("d_plain", OffsetRemover()).add("knock_line", TapDelay(self.taps))
+        board.add("knock_synapse", board["synapse"]).add("knock_miss", L2Criterion())
+        board.connect("input", "x_plain", "knock_line", "knock_synapse", "knock_miss", "knock_adaptor")
+        board.connect(recording, "d_plain", "knock_miss.desired").connect("knock_adaptor", "knock_synapse.weights")
+
+    def _add_selector(self, board: Breadboard) -> None:
+        """Use the knock filter only once it has done better on knocks than the guarded learner."""
+        board.add("selector", EstimateSelector()).add("rest", Difference()).add("estimate", Switch())
+        board.connect("d_varying.centered", "rest.a", "selector.error").connect("guard", "rest.b")
+        board.connect("guard", "selector").connect("knock", "selector.trial")
+        board.connect("knock_synapse", "selector.rival").connect("knock_miss.error", "selector.rival_error")
+        board.connect("knock_synapse", "estimate.a").connect("wide", "estimate.b")
+        board.connect("selector.proven", "estimate.control")

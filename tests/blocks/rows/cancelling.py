@@ -9,8 +9,11 @@ from adaflow.blocks import (
     DriveTrim,
     ErrorScanner,
     EstimateGuard,
+    EstimateSelector,
+    Gain,
     JumpDetector,
     KalmanStepAdaptor,
+    KnockDetector,
     MainsTracker,
     MatrixProduct,
     NoiseCanceller,
@@ -66,6 +69,11 @@ def drifting(board):
     board.connect("usual", "block.slowness")
 
 
+def rivals(board):
+    board.add("on", Constant(1)).add("half", Gain(0.5)).connect("on", "block.trial").connect("d", "block.rival")
+    board.connect("x", "block").connect("x", "block.error").connect("x", "half", "block.rival_error")
+
+
 def square(board):
     board.add("line", TapDelay(2)).add("rows", TapDelay(4))
     board.connect("x", "line", "block").connect("d", "rows", "block.matrix")
@@ -76,3 +84,4 @@ ROWS += [Row(JumpDetector(20), wire=jumping)]
 ROWS += [Row(DriveTrim()), Row(PairedOffsetRemover(20), wire=paired), Row(PopBlocker(20), wire=popped)]
 ROWS += [Row(CombTones(0.2, 3), wire=lambda board: None), Row(MainsTracker(130))]
 ROWS += [Row(BandGuard(20), wire=banded), Row(DriftDetector(300), wire=drifting)]
+ROWS += [Row(KnockDetector(3)), Row(EstimateSelector(20), wire=rivals)]
