@@ -1,11 +1,13 @@
 """Six gamma or Laguerre taps model a slow plant that six plain taps cannot reach."""
 
+import warnings
+
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.figure import Figure
 from scipy.signal import lfilter
 
-from adaflow import Breadboard
+from adaflow import AdaflowWarning, Breadboard
 from adaflow.analysis import misalignment
 from adaflow.blocks import DataSource, GammaMemory, LaguerreMemory, LearningCurve, SystemIdentifier, TapDelay
 from adaflow.cli.demo import run_as_script
@@ -27,7 +29,8 @@ def main() -> Figure:
     figure, ax = plt.subplots(figsize=(9, 5), layout="constrained")
     ax.plot(truth, color="0.8", linewidth=6, label="plant")
     for memory, style in zip(MEMORIES, ("-", "-", "--"), strict=True):
-        trained = build().replace("delay", memory).run().board.remove("curve")
+        with warnings.catch_warnings(action="ignore", category=AdaflowWarning):  # the plain taps are meant to fail
+            trained = build().replace("delay", memory).run().board.remove("curve")
         response = trained.run(inputs={"input": impulse}, adapt=False, record="output")["output"]
         print(f"{type(memory).__name__}: misalignment {misalignment(response, truth):.1f} dB.")
         ax.plot(response, style, label=type(memory).__name__)
