@@ -41,7 +41,7 @@ from .loading import (
     solve_lower,
     solve_upper,
 )
-from .wanted_signal import Wanted, hear, keeps_more, leave_out, search_period
+from .wanted_signal import Wanted, hear, is_outdated, keeps_more, leave_out, search_period
 
 OVERSHOOT = 1.05  # of the radius. Weights that a turn of the beam takes beyond it get a new loading at once.
 
@@ -66,6 +66,7 @@ class MinimumVariance(Block):
         lone wave passes for that signal if its squared correlation with the first of `waves` reaches this.
         Sensors that are dead, stuck or copies of each other then get no weight. If that signal comes to be heard
         differently, as when a sensor's gain changes, R starts again from the last few hundred samples.
+        So it does if a jammer passes because of something loud that has ended.
     factor: Cholesky's factor of the loaded R, with its diagonal inverted. It is learned, and 0 gives the fixed beam.
     feedback: optionally, that of a criterion whose error is y. Each sample then counts |feedback / y| times.
 
@@ -210,8 +211,11 @@ def start_again(
     rival: Vector,
     share: Scalar,
 ) -> Scalar:
-    """Empty the recent sums. They first replace the long ones if their weights, `rival`, keep more of the signal."""
-    is_stale = lately.count < wanted.count and keeps_more(lately, recent.covariance, rival, weights, share)
+    """Empty the recent sums. They first replace the long ones if their weights, `rival`, are clearly better."""
+    is_stale = lately.count < wanted.count and (
+        keeps_more(lately, recent.covariance, rival, weights, share)
+        or is_outdated(wanted, sums.covariance, lately, recent.covariance, rival, weights)
+    )
     if is_stale:
         wanted.count, wanted.wait, sums.loading = lately.count, 0, recent.loading
         for i in range(len(weights)):

@@ -37,6 +37,7 @@ CAUTION = 2.0  # the probe's loading, over the signal's power and the sine of it
 PROBE_STEPS = 4
 SHORTEST_PERIOD, PERIOD_PER_SENSOR = 256, 16  # samples between searches
 LEAST_KEPT = 0.95  # of the wanted amplitude that rival weights give
+OUTDATED_RATIO, ENDED_RATIO = 1.5, 4.0  # of output powers
 TURNED = 0.9  # of the wave's likeness to what it was, below which it searches at once
 
 
@@ -93,6 +94,20 @@ def keeps_more(wanted: Wanted, covariance: Vector, rival: Vector, weights: Vecto
     if _energy(spare, covariance, rival) < _energy(spare, covariance, weights):
         return False  # over few samples, a narrowband jammer is coherent with the signal and can cancel it
     return abs(vdot(found, weights)) < LEAST_KEPT * abs(vdot(found, rival))
+
+
+def is_outdated(
+    wanted: Wanted, covariance: Vector, lately: Wanted, recent: Vector, rival: Vector, weights: Vector
+) -> Scalar:
+    """Whether the weights let much through, for the sake of something loud that has ended and that `rival` ignores."""
+    spare = lately.work[0]
+    power = _energy(spare, recent, weights) / lately.count
+    if OUTDATED_RATIO * _energy(spare, recent, rival) / lately.count > power:
+        return False
+    if abs(vdot(lately.found, rival)) < LEAST_KEPT * abs(vdot(lately.found, weights)):
+        return False
+    # A rival that only cancels the signal with a narrowband jammer is not much louder over the long time.
+    return _energy(spare, covariance, rival) / wanted.count > ENDED_RATIO * power
 
 
 def _energy(product: Vector, covariance: Vector, weights: Vector) -> Scalar:

@@ -22,7 +22,7 @@ class KnockDetector(Block):
 
     hold: >= 0. A knock counts for this many more samples, such as those that it spends in a delay line.
 
-    >>> board = Breadboard(x=DataSource([1, -1] * 1000 + [30]), knock=KnockDetector()).connect("x", "knock")
+    >>> board = Breadboard(x=DataSource([1, -1] * 2000 + [30]), knock=KnockDetector()).connect("x", "knock")
     >>> board.run(record=["knock"])["knock"][-2:]
     array([0., 1.])
     """

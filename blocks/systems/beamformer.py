@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from adaflow.kit import (
     Criterion,
     DataError,
     ParameterError,
+    Problem,
     Result,
     System,
     SystemResult,
@@ -26,6 +28,7 @@ from ..sources.constant import Constant
 from ..sources.ports import Input, Output
 from ..synapses.linear import LinearSynapse
 from .boards import filter_board, real_numbers, supervised
+from .sensor_change import harmful_change
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -129,6 +132,17 @@ class Beamformer(System[Beam]):
         if isinstance(beam := self.parts.get("beam"), MinimumVariance):
             return beam.final_weights(lambda name: final[f"beam.{name}"])
         return final["fixed.weights"] - final["synapse.weights"] @ final["blocking.rows"]
+
+    def problems_in(self, result: Beam, x: Array | None, d: Array | None) -> Iterator[Problem]:
+        if x is None or len(result.output) != len(x) or not (change := harmful_change(x, result.output)):
+            return
+        yield Problem(
+            "sensor changed",
+            "input",
+            f"The gain of column {change.column} of x changed between samples {change.first:,} and {change.last:,}, "
+            "so the signal may be weakened and jammers may pass. "
+            f"Multiply that column by {np.real_if_close(np.round(change.factor, 3))} from the change on.",
+        )
 
     def _radius(self) -> float:
         """The adaptive part can take at most |weights| |leak| from the wanted signal, of which `leak` is unblocked."""

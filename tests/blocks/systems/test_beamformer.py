@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -262,3 +264,34 @@ def test_a_jammer_that_is_coherent_over_a_short_time_does_not_shorten_the_memory
     array, tones = Beamformer(6, 7), np.exp(1j * np.outer(np.arange(6000), [0.1, 0.103]))
     x = tones * [10, 100] @ array.steering([7, -35]) + scene(np.random.default_rng(0), np.zeros(6), np.zeros(6), 6000)
     assert np.mean(np.abs(array.run(x).output - 10 * tones[:, 0])[4000:] ** 2) < (0.2 * 10) ** 2
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::adaflow.AdaflowWarning")
+@pytest.mark.parametrize(("change", "harmful"), [(1j, [0, 1]), (-1, [0, 1, 2])])
+def test_a_change_of_a_sensor_that_does_harm_is_a_problem_and_the_advice_undoes_it(change, harmful):
+    array = Beamformer(3, 7)
+    for sensor in harmful:
+        x = scene(np.random.default_rng(sensor), 10 * array.steering(7), 40 * array.steering(-50), 6000)
+        sound = array.run(x)
+        x[2500:, sensor] *= change
+        (problem,) = array.run(x).problems
+        column, first, last, factor = re.search(
+            r"column (.) .* (\S+) and (\S+), so .* by (\S+) from", problem.message
+        ).groups()
+        assert problem.kind == "sensor changed" and int(first.replace(",", "")) <= 2500 <= int(last.replace(",", ""))
+        x[2500:, int(column)] *= complex(factor)
+        mended = array.run(x)
+        assert not sound.problems and not mended.problems
+        assert np.std(mended.output - sound.output) < 0.1 * np.std(sound.output)
+
+
+@pytest.mark.slow
+def test_a_burst_in_one_of_few_sensors_is_forgotten():
+    array = Beamformer(3, 7)
+    for sensor in range(3):
+        random = np.random.default_rng(sensor)
+        x = scene(random, 3 * array.steering(7), 50 * array.steering(-50), 6000)
+        sound = array.run(x).output
+        x[2000:2300, sensor] += 300 * random.standard_normal(300)
+        assert np.std((array.run(x).output - sound)[3000:]) < 0.2 * 3, sensor
