@@ -29,6 +29,7 @@ MOST_COVARIANCE_TAPS = 128
 MEMORY_PER_TAP = 128  # samples, so that the weights' own noise is 24 dB below the wanted signal
 SHORTEST_MEMORY = 4096
 KNOCK_MEMORY_PER_TAP, SHORTEST_KNOCK_MEMORY = 16, 512  # samples of knocks
+PROOF_PER_TAP, SHORTEST_PROOF = 4, 256  # likewise, and more than one step of an offset lasts
 
 
 class NoiseCanceller(System[GuardedResult]):
@@ -124,15 +125,18 @@ class NoiseCanceller(System[GuardedResult]):
         board.connect("x_varying", "knock", "knock_adaptor.enabled")
         # A PopBlocker may take a thump for a pop, so these signals lose only their steady offsets.
         board.add("x_plain", OffsetRemover()).add("d_plain", OffsetRemover()).add("knock_line", TapDelay(self.taps))
-        board.add("knock_synapse", board["synapse"]).add("knock_miss", L2Criterion())
-        board.connect("input", "x_plain", "knock_line", "knock_synapse", "knock_miss", "knock_adaptor")
-        board.connect(recording, "d_plain", "knock_miss.desired").connect("knock_adaptor", "knock_synapse.weights")
+        # A criterion would call it divergence when weights from a faint lead-in meet the first loud sample.
+        board.add("knock_synapse", board["synapse"]).add("knock_miss", Difference())
+        board.connect("input", "x_plain", "knock_line", "knock_synapse", "knock_miss.b", "knock_adaptor")
+        board.connect(recording, "d_plain", "knock_miss.a").connect("knock_adaptor", "knock_synapse.weights")
+        board.connect("knock_miss", "knock_adaptor.error").connect("d_plain", "knock_adaptor.desired")
 
     def _add_selector(self, board: Breadboard) -> None:
         """Use the knock filter only once it has done better on knocks than the guarded learner."""
-        board.add("selector", EstimateSelector()).add("rest", Difference()).add("estimate", Switch())
+        board.add("selector", EstimateSelector(max(SHORTEST_PROOF, PROOF_PER_TAP * self.taps)))
+        board.add("rest", Difference()).add("estimate", Switch())
         board.connect("d_varying.centered", "rest.a", "selector.error").connect("guard", "rest.b")
         board.connect("guard", "selector").connect("knock", "selector.trial")
-        board.connect("knock_synapse", "selector.rival").connect("knock_miss.error", "selector.rival_error")
+        board.connect("knock_synapse", "selector.rival").connect("knock_miss", "selector.rival_error")
         board.connect("knock_synapse", "estimate.a").connect("wide", "estimate.b")
         board.connect("selector.proven", "estimate.control")

@@ -36,3 +36,11 @@ def test_the_weights_and_the_prediction_are_those_of_the_path(gains):
     out = NoiseCanceller().run(source + scene.noise(1e-3), noise + 1e-3 * scene.random.standard_normal(noise.shape))
     np.testing.assert_allclose(out.weights, np.multiply.outer(gains, path), atol=0.01)
     np.testing.assert_allclose(out.predict(source), noise, atol=0.002 * np.abs(noise).max())
+
+
+@pytest.mark.parametrize("hiss", [0, 0.1])
+def test_a_noise_that_starts_like_a_knock_leaves_no_stale_weights(hiss):
+    scene = Scene(np.random.default_rng(0), 8, 20_000, None)
+    x = scene.noise() * np.where(scene.time < 2000, 1e-3, 1)
+    d = np.where(scene.time < 12_000, x, -0.5 * np.roll(x, 1)) + scene.noise(hiss)
+    np.testing.assert_allclose(NoiseCanceller().run(x, d).weights, -0.5 * np.eye(8)[1], atol=0.02)
