@@ -47,7 +47,6 @@ GRADIENT_MEMORY = 1000  # samples; the gradient changes as the poles move
 FORGETTING = 0.999
 PIECE_LENGTH = 1024  # samples
 LATEST, MOST_COMPARED = 512, 8192  # samples: that show the present plant, and that `choose_orders` fits
-SLOW_POLE = 0.99
 FIRST_RESPONSE = 64  # samples
 MOST_REFINED_WEIGHTS = 64
 MOST_CANDIDATES = 10_000
@@ -319,7 +318,7 @@ class OutputErrorIIR(AdaptiveIIR):
     """
 
     parameter_ports: ClassVar[dict[str, str]] = {"radius": "synapse.radius"}
-    radius: float = parameter(default=0.999, above=0, at_most=1, kw_only=True)
+    radius: float = parameter(default=1.0, above=0, at_most=1, kw_only=True)
     result_type, record_type = TransferFunction, OutputErrorRecord
 
     @property
@@ -356,10 +355,8 @@ class OutputErrorIIR(AdaptiveIIR):
             )
 
     def _is_held_by_radius(self, result: TransferFunction) -> bool:
-        """Whether free poles would halve the cost. Only a slow adaptive model is worth the fits that tell."""
-        if not SLOW_POLE <= self.radius < 1 or result.diverged or not (excerpt := result.excerpt):
-            return False
-        if _largest_pole(denominator(result.final["synapse.weights"], self.poles)) < SLOW_POLE:
+        """Whether free poles would halve the cost."""
+        if self.radius == 1 or result.diverged or not (excerpt := result.excerpt):
             return False
         if not result.refinement.values or _largest_pole(result.a) < self.radius * (1 - 1e-4):
             return False

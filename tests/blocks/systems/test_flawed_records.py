@@ -240,3 +240,10 @@ def test_a_pole_that_the_radius_holds_back_is_reported(radius, kinds):
     x = np.random.default_rng(0).standard_normal(10_000)
     model = OutputErrorIIR(1, 1, radius=radius).run(x, lfilter([0, 1], [1, -0.9995], x))
     assert [problem.kind for problem in model.problems] == kinds
+
+
+@pytest.mark.parametrize("pole", [0.9992, 0.9999])
+def test_a_very_slow_pole_is_found(pole):
+    x, noise = np.random.default_rng(0).standard_normal((2, 10_000))
+    model = OutputErrorIIR(1, 1).run(x, lfilter([0, 1], [1, -pole], x) + noise)
+    assert 1 + model.a[1] == pytest.approx(1 - pole, rel=0.1) and model.b[1] == pytest.approx(1, abs=0.05)
