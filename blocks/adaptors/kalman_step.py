@@ -69,6 +69,8 @@ class KalmanStepAdaptor(BalancedAdaptor):
 
     To converge as fast on colored input as on white, wire a whitener's output to `regressor`, its `leverage` to
     `leverage`, and the synapse's input to `window`. The desired signal is the criterion's, unless it is wired.
+    If the window grows as the weights learn, as a `RecursiveSynapse`'s gradient does, that would pass for the end of a
+    lead-in. Then wire a delay line of the input to `excitation`.
 
     drift: >= 0, the share by which v grows at each sample. More tracks faster.
     hold: from 0 to 1. The error's short-term power stays above this share of its mean over some hundreds of samples,
@@ -84,6 +86,7 @@ class KalmanStepAdaptor(BalancedAdaptor):
     hold: Any = parameter(default=0.0, at_least=0, at_most=1, kw_only=True)
     desired = In(beside="feedback")
     window = In("n", optional=True)
+    excitation = In("m", optional=True)
     leverage = In(real=True, broadcast=True, optional=True)
     _balance = balanced(unless="window")
     _state = Uncertainty()
@@ -95,6 +98,7 @@ class KalmanStepAdaptor(BalancedAdaptor):
         desired: Scalar,
         regressor: Vector,
         window: Vector,
+        excitation: Vector,
         leverage: Scalar,
         drift: Scalar,
         hold: Scalar,
@@ -125,7 +129,8 @@ class KalmanStepAdaptor(BalancedAdaptor):
         if _trial.clock == 2 * frame:
             keep = conclude(_trial, _state, frame)
         elif _trial.clock % LEVEL_PERIOD == 0:
-            keep = heed_level(_state, norm2(regressor) if window is None else norm2(window))
+            level = norm2(regressor) if window is None else norm2(window)
+            keep = heed_level(_state, level if excitation is None else norm2(excitation))
         return keep * step * feedback, keep
 
 

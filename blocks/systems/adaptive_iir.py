@@ -22,7 +22,7 @@ from adaflow.kit import (
     size,
 )
 
-from ..adaptors.kalman_step import KalmanStepAdaptor
+from ..adaptors.kalman_step import LEVEL_PERIOD, KalmanStepAdaptor
 from ..criteria.l2 import L2Criterion
 from ..memories.covariance_whitener import CovarianceWhitener
 from ..memories.delay import Delay, UnitDelay
@@ -398,7 +398,7 @@ class OutputErrorIIR(AdaptiveIIR):
             target = "d_centered"
         board.connect(source, "synapse")
         if self._is_default:
-            self._learn_with_guard(board, target)
+            self._learn_with_guard(board, source, target)
             board.add("estimate", Sum() if self.has_bias else Gain()).connect("synapse", "estimate")
             if self.has_bias:
                 board.connect("d_centered.offset", "estimate.b")
@@ -408,9 +408,10 @@ class OutputErrorIIR(AdaptiveIIR):
         return board.connect("with_level" if self.has_bias else judged, "output")
 
     @staticmethod
-    def _learn_with_guard(board: Breadboard, target: str) -> None:
+    def _learn_with_guard(board: Breadboard, source: str, target: str) -> None:
         """Take Gauss-Newton steps of a size that follows the noise. The poles may still ring while they are wrong."""
         board.disconnect("criterion", "adaptor").replace("adaptor", KalmanStepAdaptor()).add("miss", Difference())
         board.connect(target, "miss.a", "adaptor").connect("synapse", "miss.b").connect(target, "adaptor.desired")
+        board.add("recent", TapDelay(LEVEL_PERIOD)).connect(source, "recent", "adaptor.excitation")
         whiten(board, CovarianceWhitener(GRADIENT_MEMORY), "synapse.gradient", window="synapse.gradient")
         insert(board, "synapse", "guard", EstimateGuard(), "criterion").connect(target, "guard.desired")

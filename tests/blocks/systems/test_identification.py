@@ -64,3 +64,14 @@ def test_a_streamed_model_starts_an_input_with_an_offset_at_its_level():
     d = np.convolve(x, [1, 2, 3])[:200] + 5
     model = SystemIdentifier(3).stream(engine="python")(x + 100, d)
     np.testing.assert_allclose(model.predict(x + 100)[:2], d[:2], atol=1)
+
+
+@pytest.mark.parametrize("a", [[1, -0.97], [1, -1.72, 0.96]], ids=str)
+def test_the_adaptive_pass_keeps_what_it_has_learned_as_its_poles_rise(a):
+    system, left = OutputErrorIIR(1, len(a) - 1, refine=False), []
+    for seed in range(10):
+        x, noise = np.random.default_rng(seed).standard_normal((2, 10_000))
+        d = lfilter([0, 1], a, x)
+        noise *= 0.1 * d.std()
+        left.append(np.var((system.run(x, d + noise).error - noise)[5000:]) / d.var())
+    assert np.median(left) < 0.01
