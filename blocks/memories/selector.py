@@ -5,7 +5,7 @@ from adaflow.kit import Block, In, Scalar, State, Vector, abs2, conj, divide, em
 from .guard import Fit
 from .power import POWER_SAMPLES, next_power
 
-PROOF_GAIN = 0.75  # the best step from the usual estimate toward its rival. At 0.5 the two are equally good.
+PROOF_GAIN = 0.65  # the best step from the usual estimate toward its rival. At 0.5 the two are equally good.
 WILD_RATIO = 4.0  # of the power between the two estimates to the usual error's. A wider gap counts no more than this.
 BETWEEN_TRIALS = 1 / 16  # the weight of a sample there, which is enough for an old proof to lapse
 
@@ -14,7 +14,7 @@ class EstimateSelector(Block):
     """Passes on the estimate `input`, or `rival` where that has proved to be better and is now ahead.
 
     `error` and `rival_error` are what each estimate leaves. The rival is ahead while it has left less power over about
-    the last 32 samples. The proof rests mainly on the samples at which `trial` is above zero, and on loud ones most.
+    the last 32 samples. The proof rests mainly on the samples at which `trial` is above zero, and more on loud ones.
 
     memory: at least 1. The proof needs this many such samples, and covers about as many.
     proven: 1 while the proof holds, and else 0.
@@ -63,7 +63,9 @@ class EstimateSelector(Block):
     ) -> None:
         share, gap = select(trial > 0, 1.0, BETWEEN_TRIALS) / memory, error - rival_error
         _power[0] = next_power(_power[0], error)
-        weight = min(divide(WILD_RATIO * max(_power[0], abs2(error)), abs2(gap)), 1.0)
+        # A moment counts as its amplitude. Counted as its power, one step or one loud syllable would decide alone.
+        power = max(_power[0], abs2(error))
+        weight = divide(power**0.5, max(power, abs2(gap) / WILD_RATIO))
         _fit.correlation += share * (weight * (error * conj(gap)).real - _fit.correlation)
         _fit.energy += share * (weight * abs2(gap) - _fit.energy)
         _trials[0] = min(_trials[0] + select(trial > 0, 1.0, 0.0), memory)
