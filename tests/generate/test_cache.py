@@ -44,6 +44,7 @@ def said(process):
     return process.communicate()[0].split()
 
 
+@pytest.mark.slow
 def test_the_cache_serves_until_a_helper_is_edited(start):
     assert said(start()) == ["2.0", "compiled"]
     assert said(start()) == ["2.0", "loaded"]

@@ -90,7 +90,7 @@ def short_stages(monkeypatch):
     monkeypatch.setattr("adaflow.run.programs._programs", {})
 
 
-@pytest.mark.parametrize("seed", [*range(12), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(12, 120))])
+@pytest.mark.parametrize("seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 120))])
 def test_every_choice_of_passes_agrees_with_the_plain_loop(seed, short_stages):
     check(seed, SUBSETS, "python")
 

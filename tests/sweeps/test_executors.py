@@ -32,6 +32,7 @@ def test_threads_of_the_user():
         assert_same(ensemble(executor=pool), ensemble(workers=1))
 
 
+@pytest.mark.slow
 def test_processes_give_the_same_bits_and_get_the_data_once():
     expected, sent = ensemble(), []
 

@@ -190,7 +190,9 @@ def test_the_weights_are_the_echo_path_and_predict_its_echo():
         out.predict(np.c_[new, new])
 
 
-@pytest.mark.parametrize("rate", RATES)
+@pytest.mark.parametrize(
+    "rate", [rate if rate in (16_000, 48_000) else pytest.param(rate, marks=pytest.mark.slow) for rate in RATES]
+)
 def test_with_the_far_end_silent_the_talker_passes_from_100_hz_up(rate):
     time, canceller = np.arange(rate // 5) / rate, EchoCanceller(rate=rate)
     assert canceller.latency <= 0.04 * rate
