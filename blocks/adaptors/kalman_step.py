@@ -129,8 +129,7 @@ class KalmanStepAdaptor(BalancedAdaptor):
         if _trial.clock == 2 * frame:
             keep = conclude(_trial, _state, frame)
         elif _trial.clock % LEVEL_PERIOD == 0:
-            level = norm2(regressor) if window is None else norm2(window)
-            keep = heed_level(_state, level if excitation is None else norm2(excitation))
+            keep = heed_level(_state, input_energy(excitation, window, regressor))
         return keep * step * feedback, keep
 
 
@@ -171,6 +170,13 @@ def restart_unless(keep: Scalar, state: Uncertainty) -> None:
     state.error_power *= keep
     state.held_power *= keep
     state.proven *= keep
+
+
+def input_energy(excitation: Vector, window: Vector, regressor: Vector) -> Scalar:
+    """That of the first of them that is wired."""
+    if excitation is not None:
+        return norm2(excitation)
+    return norm2(regressor) if window is None else norm2(window)
 
 
 def heed_level(state: Uncertainty, energy: Scalar) -> Scalar:
