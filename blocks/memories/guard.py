@@ -25,7 +25,7 @@ LEAST_ENERGY = 1e-4  # in samples, so that an estimate made of rounding errors d
 
 
 class Fit(StateGroup):
-    """Running sums, in which each sample is divided by the power around it."""
+    """Running sums, in which each sample is weighed by the power around it."""
 
     correlation = State(real=True)
     energy = State(real=True)
